@@ -1,0 +1,1 @@
+"""Speech recognition for telephone calls that switch between Hindi and English."""

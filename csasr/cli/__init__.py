@@ -1,0 +1,1 @@
+"""The `csasr` program: one module for each command."""

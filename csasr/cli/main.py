@@ -1,0 +1,56 @@
+"""Pick the command, import only its module, and turn users' errors into one message.
+
+A command's module has `add_arguments(parser)` and `run(args)`, which returns the exit status.
+"""
+
+import argparse
+import logging
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from csasr.errors import CsasrError
+
+COMMANDS = {
+    "run": "Run the recipe's stages; without a config, the demo.",
+    "prepare": "Turn a corpus into validated 8 kHz cuts.",
+    "lm": "Train, mix, prune and measure n-gram language models.",
+    "graph": "Build an HLG decoding graph from an LM or from domain text.",
+    "decode": "Decode cuts with k2, and save their lattices.",
+    "align": "Find the word times and switch points of transcribed cuts.",
+    "export": "Write a model's ONNX file.",
+    "transcribe": "Recognise audio files.",
+    "tag": "Print the language of each word of a text.",
+    "score": "Score hypotheses against references.",
+    "doctor": "Check the install, and say how to mend it.",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    argv = sys.argv[1:] if argv is None else argv
+    logging.basicConfig(format="%(message)s", level=logging.WARNING)
+    logging.getLogger("csasr").setLevel(logging.INFO)
+    try:
+        args = _parser(argv[0] if argv else "").parse_args(argv)
+        return int(args.run(args))
+    except BrokenPipeError:
+        return 1
+    except (CsasrError, OSError) as error:
+        print(f"csasr: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+
+
+def _parser(chosen: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="csasr", description="Speech recognition for code-switched telephone calls."
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary)
+        if name == chosen:
+            module = import_module(f"csasr.cli.{name}")
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+    return parser

@@ -1,0 +1,1 @@
+"""Corpora, cuts, augmentation and speech synthesis."""

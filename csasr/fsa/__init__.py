@@ -1,0 +1,1 @@
+"""Everything that runs on k2. No other package imports it."""

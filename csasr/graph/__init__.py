@@ -1,0 +1,1 @@
+"""The HLG decoding graph."""

@@ -1,0 +1,1 @@
+"""The numbered stages and their config."""

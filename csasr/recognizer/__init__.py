@@ -1,0 +1,1 @@
+"""The public recognition API."""

@@ -1,0 +1,1 @@
+"""Error rates for any recogniser's output."""

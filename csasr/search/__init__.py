@@ -1,0 +1,1 @@
+"""Searches over CTC log-probabilities that need neither torch nor k2."""

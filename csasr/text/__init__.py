@@ -1,0 +1,1 @@
+"""Normalising, word languages, transliteration and tokens."""
