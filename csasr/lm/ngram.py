@@ -64,6 +64,11 @@ class NgramModel:
         return len(self.tree.levels)
 
     @property
+    def history_length(self) -> int:
+        """How many words of history count: `order - 1`, unless the top order has back-offs."""
+        return self.order - 1 + bool(self.backoff[self.tree.levels[-1]].any())
+
+    @property
     def counts(self) -> list[int]:
         """How many unigrams, bigrams and so on the model holds."""
         return [level.stop - level.start for level in self.tree.levels]
@@ -91,17 +96,21 @@ class NgramModel:
         ids = self.ids
         return np.array([ids.get(word, UNK) for word in words], dtype=np.int32)
 
+    def encode_sentences(self, sentences: Iterable[Iterable[str]]) -> Ids:
+        """Return the ids of sentences as one stream, each from `BOS` to `EOS`."""
+        return self.encode(word for words in sentences for word in ("<s>", *words, "</s>"))
+
     def score(self, words: Iterable[str]) -> float:
         """Return the log-probability of a sentence, its end included."""
-        return float(self.score_stream(self.encode(["<s>", *words, "</s>"]))[1:].sum())
+        return float(self.score_stream(self.encode_sentences([words]))[1:].sum())
 
     def score_stream(self, stream: Ids) -> NDArray[np.float64]:
-        """Return the log-probability of each id in a run of sentences, each from `BOS` to `EOS`."""
+        """Return the log-probability of each id in a stream from `encode_sentences`."""
         nodes = stream + 1
         scores = self.log_prob[nodes].astype(np.float64)
         inside = np.flatnonzero(stream != BOS)
         # Each pass lets every word see one more word of its history.
-        for _ in range(self.order - 1):
+        for _ in range(self.history_length):
             scores[inside], nodes[inside] = self.advance(nodes[inside - 1], stream[inside])
         return scores
 
@@ -120,3 +129,7 @@ class NgramModel:
             going_on = missed & (contexts != ROOT)
             pending, contexts = pending[going_on], contexts[going_on]
         return scores + self.log_prob[nodes], nodes
+
+    def lower_log_prob(self, nodes: slice | Ids) -> NDArray[np.float64]:
+        """Return the log-probability of each node's word in its context's back-off context."""
+        return self.advance(self.tree.suffix[self.tree.parent[nodes]], self.tree.word[nodes])[0]
