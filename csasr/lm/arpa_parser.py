@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise, repeat
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from csasr.lm.fields import FieldIndex, Fields
 from csasr.lm.ngram import EOS, SPECIAL_WORDS, UNK
 from csasr.lm.tree import ABSENT, Ids
 
@@ -16,9 +17,10 @@ DATA_HEADING = re.compile(rb"^(?:\xef\xbb\xbf)?[ \t]*\\data\\[ \t\r]*$", re.MULT
 # No `^`: a pattern that begins with a plain character is found many times faster.
 _HEADING = re.compile(rb"\\(?:\d+-grams:|end\\)(?=[ \t\r]*$)", re.MULTILINE)
 _COUNT = re.compile(rb"ngram\s+(\d+)\s*=\s*(\d+)")
-_BLOCK_BYTES = 1 << 18
+_BLOCK_BYTES = 1 << 19
 # IRSTLM rounds some log-probabilities to a little above 0.
 _HIGHEST_LOG10_PROB = 1e-3
+_HIGHEST_BACKOFF = 999
 _REMEDY = "Mend the line, or write the model again."
 
 
@@ -40,65 +42,38 @@ class Entries(NamedTuple):
     line: Ids
 
 
-class _Vocabulary:
-    """Word ids, given in the order of the unigrams."""
-
-    def __init__(self) -> None:
-        self.words = list(SPECIAL_WORDS)
-        self.ids = {word.encode(): index for index, word in enumerate(self.words)} | {b"<UNK>": UNK}
-
-    def add(self, words: NDArray[np.object_], lines: Ids) -> None:
-        for word, line in zip(words, lines, strict=True):
-            if word not in self.ids:
-                self.ids[word] = len(self.words)
-                try:
-                    self.words.append(word.decode())
-                except UnicodeDecodeError as error:
-                    raise ArpaError(line, "not UTF-8 text. Save the file as UTF-8.") from error
-
-    def encode(self, ngrams: NDArray[np.object_], lines: Ids) -> Ids:
-        found = map(self.ids.get, ngrams.ravel().tolist(), repeat(ABSENT))
-        ids = np.fromiter(found, np.int32, ngrams.size).reshape(ngrams.shape)
-        if (ids == ABSENT).any():
-            row, column = np.argwhere(ids == ABSENT)[0]
-            word = _quote(ngrams[row, column])
-            raise ArpaError(lines[row], f"{word} is not among the 1-grams. {_REMEDY}")
-        return ids
-
-
-def parse_arpa(data: bytes) -> tuple[tuple[str, ...], list[Entries]]:
-    """Return the words by id, and the entries of each order that the file declares."""
-    parts = list(_split(data))
-    counts = _parse_counts(data[parts[0].body], parts[0].line)
-    vocabulary = _Vocabulary()
-    sections = []
-    for order, part in enumerate(parts[1:], 1):
-        # Some toolkits declare an empty top order and write no section for it.
-        if part.heading == b"\\end\\" and not any(counts[order - 1 :]):
-            break
-        if order > len(counts) or part.heading != b"\\%d-grams:" % order:
-            cause = f"{_quote(part.heading)} does not fit the {len(counts)} orders under \\data\\."
-            raise ArpaError(part.line, f"{cause} {_REMEDY}")
-        blocks = [_parse_block(*block, order, vocabulary) for block in _blocks(data, part)]
-        sections.append(Entries(*map(np.concatenate, zip(*blocks, strict=True))))
-        if (found := len(sections[-1].line)) != counts[order - 1]:
-            cause = f"{found} {order}-grams follow, but \\data\\ declares {counts[order - 1]}."
-            raise ArpaError(part.line, f"{cause} Mend the count, or write the model again.")
-    if not sections or EOS not in sections[0].ngrams:
-        raise ArpaError(
-            parts[1].line, "</s> is not among the 1-grams, so no sentence ends. Add it."
-        )
-    for order in range(len(sections) + 1, len(counts) + 1):
-        sections.append(_parse_block(b"", 0, order, vocabulary))
-    return tuple(vocabulary.words), sections
-
-
 class _Part(NamedTuple):
     """A heading, its line number, and the bytes from its end to the next heading."""
 
     heading: bytes
     line: int
     body: slice
+
+
+def parse_arpa(data: bytes) -> tuple[tuple[str, ...], list[Entries]]:
+    """Return the words by id, and the entries of each order that the file declares."""
+    header, *parts, end = _split(data)
+    counts = _parse_counts(data[header.body], header.line)
+    # Some toolkits declare an empty top order and write no section for it.
+    for order in range(len(parts) + 1, len(counts) + 1):
+        parts.append(_Part(b"\\%d-grams:" % order, end.line, end.body))
+    if not counts:
+        raise ArpaError(header.line, f"no 'ngram 1=COUNT' line follows. {_REMEDY}")
+    for order, part in enumerate(parts, 1):
+        if order > len(counts) or part.heading != b"\\%d-grams:" % order:
+            cause = f"{_quote(part.heading)} does not fit the {len(counts)} orders under \\data\\."
+            raise ArpaError(part.line, f"{cause} {_REMEDY}")
+    words, index = _parse_vocabulary(data, parts[0])
+    sections = []
+    for order, (part, count) in enumerate(zip(parts, counts, strict=True), 1):
+        blocks = [_parse_block(block, order, index) for block in _blocks(data, part, order)]
+        sections.append(Entries(*map(np.concatenate, zip(*blocks, strict=True))))
+        if (found := len(sections[-1].line)) != count:
+            cause = f"\\data\\ declares {count} {order}-grams, but there are {found}."
+            raise ArpaError(part.line, f"{cause} Mend the count, or write the model again.")
+    if EOS not in sections[0].ngrams:
+        raise ArpaError(parts[0].line, "</s> is not among the 1-grams, so nothing ends. Add it.")
+    return words, sections
 
 
 def _split(data: bytes) -> Iterator[_Part]:
@@ -133,53 +108,69 @@ def _parse_counts(body: bytes, first_line: int) -> list[int]:
     return counts
 
 
-def _blocks(data: bytes, part: _Part) -> Iterator[tuple[bytes, int]]:
-    """Yield runs of whole lines, small enough for the cache, each with its first line's number."""
+class _Block(NamedTuple):
+    """Entries as text. Each has a line number, a first field, and perhaps a back-off weight."""
+
+    fields: Fields
+    lines: Ids
+    first: NDArray[np.intp]
+    has_backoff: NDArray[np.bool_]
+
+
+def _blocks(data: bytes, part: _Part, order: int) -> Iterator[_Block]:
+    """Yield a section in at least one run of whole lines, each small enough for the cache."""
     start, line = part.body.start, part.line
-    while start < part.body.stop:
+    while True:
         stop = data.find(b"\n", start + _BLOCK_BYTES, part.body.stop) + 1 or part.body.stop
-        yield data[start:stop], line
-        start, line = stop, line + data.count(b"\n", start, stop)
+        fields = Fields.split(data[start:stop])
+        per_line = fields.per_line()
+        lines, widths = line + np.flatnonzero(per_line).astype(np.int32), per_line[per_line > 0]
+        if (wrong := (widths < order + 1) | (widths > order + 2)).any():
+            expected = f"a log-probability, a {order}-gram and perhaps a back-off weight"
+            cause = f"expected {expected}, but found {widths[wrong][0]} fields."
+            raise ArpaError(lines[wrong][0], f"{cause} {_REMEDY}")
+        yield _Block(fields, lines, widths.cumsum() - widths, widths == order + 2)
+        if stop == part.body.stop:
+            return
+        start, line = stop, line + len(per_line) - 1
 
 
-def _parse_block(block: bytes, first_line: int, order: int, vocabulary: _Vocabulary) -> Entries:
-    widths = np.fromiter(map(len, map(bytes.split, block.split(b"\n"))), np.int32)
-    lines = first_line + np.flatnonzero(widths).astype(np.int32)
-    widths = widths[widths > 0]
-    has_backoff = widths == order + 2
-    if (wrong := (widths != order + 1) & ~has_backoff).any():
-        expected = f"a log-probability, a {order}-gram and perhaps a back-off weight"
-        cause = f"expected {expected}, but found {widths[wrong][0]} fields."
-        raise ArpaError(lines[wrong][0], f"{cause} {_REMEDY}")
-    fields = np.fromiter(block.split(), object)
-    starts = widths.cumsum() - widths
-    log_prob = _numbers(fields[starts], lines, "log-probability", _HIGHEST_LOG10_PROB)
+def _parse_vocabulary(data: bytes, unigrams: _Part) -> tuple[tuple[str, ...], FieldIndex]:
+    words = list(SPECIAL_WORDS)
+    ids = {word.encode(): index for index, word in enumerate(words)} | {b"<UNK>": UNK}
+    for fields, lines, first, _ in _blocks(data, unigrams, 1):
+        for word, line in zip(fields[first + 1].tolist(), lines.tolist(), strict=True):
+            if word not in ids:
+                ids[word] = len(words)
+                try:
+                    words.append(word.decode())
+                except UnicodeDecodeError as error:
+                    raise ArpaError(line, "not UTF-8 text. Save the file as UTF-8.") from error
+    return tuple(words), FieldIndex(ids)
+
+
+def _parse_block(block: _Block, order: int, index: FieldIndex) -> Entries:
+    fields, lines, first, has_backoff = block
+    log_prob = _numbers(fields[first], lines, "log-probability", _HIGHEST_LOG10_PROB)
     backoff = np.zeros(len(lines), dtype=np.float32)
-    written = fields[starts[has_backoff] + order + 1]
-    backoff[has_backoff] = _numbers(written, lines[has_backoff], "back-off weight", 999)
-    if order == 1:
-        vocabulary.add(fields[starts + 1], lines)
-    ngrams = vocabulary.encode(fields[starts[:, None] + np.arange(1, order + 1)], lines)
-    return Entries(ngrams, log_prob, backoff, lines)
+    written = fields[first[has_backoff] + order + 1]
+    backoff[has_backoff] = _numbers(
+        written, lines[has_backoff], "back-off weight", _HIGHEST_BACKOFF
+    )
+    words = fields[np.add.outer(first, np.arange(1, order + 1)).ravel()]
+    ids = index.look_up(words)
+    if len(unknown := np.flatnonzero(ids == ABSENT)):
+        cause = f"{_quote(words[unknown].tolist()[0])} is not among the 1-grams."
+        raise ArpaError(lines[unknown[0] // order], f"{cause} {_REMEDY}")
+    return Entries(ids.reshape(-1, order), log_prob, backoff, lines)
 
 
-def _numbers(
-    fields: NDArray[np.object_], lines: Ids, name: str, highest: float
-) -> NDArray[np.float32]:
-    try:
-        values = fields.astype(np.float64)
-    except ValueError:
-        values = np.array([_number_or_nan(field) for field in fields])
+def _numbers(fields: Fields, lines: Ids, name: str, highest: float) -> NDArray[np.float32]:
+    values = fields.numbers()
     if (wrong := ~(values <= highest)).any():
-        raise ArpaError(lines[wrong][0], f"{_quote(fields[wrong][0])} is not a {name}. {_REMEDY}")
+        cause = f"{_quote(fields[wrong].tolist()[0])} is not a {name}."
+        raise ArpaError(lines[wrong][0], f"{cause} {_REMEDY}")
     return np.maximum(values, -99).astype(np.float32)
-
-
-def _number_or_nan(field: bytes) -> float:
-    try:
-        return float(field)
-    except ValueError:
-        return np.nan
 
 
 def _quote(text: bytes) -> str:
