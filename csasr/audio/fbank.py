@@ -1,0 +1,57 @@
+"""Kaldi's log-mel filterbanks, without torch."""
+
+from functools import cache
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+from scipy.fft import rfft
+
+from csasr.audio.config import SAMPLE_RATE, FbankConfig
+
+FRAME_LENGTH = 200
+FRAME_SHIFT = 80
+
+_FFT_SIZE = 256
+_PREEMPHASIS = np.float32(0.97)
+_POVEY_WINDOW = (np.hanning(FRAME_LENGTH) ** 0.85).astype(np.float32)
+_ENERGY_FLOOR = np.finfo(np.float32).eps
+# Frames transformed at once: they stay in the CPU's cache, however long the input.
+_BLOCK = 256
+
+
+def compute_fbank(samples: NDArray[np.float32], config: FbankConfig) -> NDArray[np.float32]:
+    """Return the (frames, bins) log-mel energies of mono 8 kHz samples, at 100 frames a second.
+
+    Frame `t` is centred on sample `80 * t + 40`. Fewer than 40 samples give no frame.
+    """
+    num_frames = (len(samples) + FRAME_SHIFT // 2) // FRAME_SHIFT
+    energies = np.empty((num_frames, config.num_bins), dtype=np.float32)
+    if num_frames == 0:
+        return energies
+    margins = ((FRAME_LENGTH - FRAME_SHIFT) // 2, FRAME_LENGTH)
+    padded = np.pad(np.asarray(samples, dtype=np.float32), margins, mode="symmetric")
+    frames = sliding_window_view(padded, FRAME_LENGTH)[::FRAME_SHIFT][:num_frames]
+    filters = _mel_filters(config)
+    for first in range(0, num_frames, _BLOCK):
+        block = slice(first, first + _BLOCK)
+        energies[block] = _power_spectra(frames[block]) @ filters
+    return np.log(np.maximum(energies, _ENERGY_FLOOR, out=energies), out=energies)
+
+
+def _power_spectra(frames: NDArray[np.float32]) -> NDArray[np.float32]:
+    centred = frames - frames.mean(axis=1, keepdims=True)
+    # The first sample of a frame needs no pre-emphasis: the window is zero there.
+    centred[:, 1:] -= _PREEMPHASIS * centred[:, :-1]
+    centred *= _POVEY_WINDOW
+    spectra = rfft(centred, _FFT_SIZE)
+    return spectra.real**2 + spectra.imag**2
+
+
+@cache
+def _mel_filters(config: FbankConfig) -> NDArray[np.float32]:
+    """Return (FFT bins, mel bins) triangles, evenly spaced on the mel scale."""
+    low, high = np.log1p(np.array([config.low_freq, config.high_freq]) / 700)
+    edges, width = np.linspace(low, high, config.num_bins + 2, retstep=True)
+    mels = np.log1p(np.fft.rfftfreq(_FFT_SIZE, 1 / SAMPLE_RATE) / 700)
+    return np.maximum(0, 1 - np.abs(mels[:, None] - edges[1:-1]) / width).astype(np.float32)

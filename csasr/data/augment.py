@@ -1,0 +1,63 @@
+"""Clean speech to a telephone call, drawn anew each time that an utterance is read."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from csasr.audio.reading import SAMPLE_RATE, Samples, resample
+from csasr.data.codecs import transcode
+from csasr.data.config import AugmentConfig
+from csasr.data.effects import add_codec_noise, band_limit, lose_packets, reverberate
+from csasr.data.noise import NoiseBank, add_noise
+
+
+class Augmenter:
+    """Applies effects in the order of a call: talker, room, handset, codec, network."""
+
+    def __init__(self, config: AugmentConfig) -> None:
+        self.config = config
+        self._noise = NoiseBank(config.noise_dir)
+
+    def __call__(
+        self, samples: Samples, rng: np.random.Generator, switch_points: Sequence[float] = ()
+    ) -> Samples:
+        """Return new mono 8 kHz samples in [-1, 1], which depend only on the arguments.
+
+        `switch_points` are in seconds of the input. Only the change of speed moves anything in
+        time, and it does so by the ratio of the two lengths.
+        """
+        config, length = self.config, len(samples)
+        if length == 0:
+            return samples.copy()
+        if rng.random() < config.speed_prob:
+            samples = resample(samples, SAMPLE_RATE * rng.uniform(*config.speed), SAMPLE_RATE)
+        if rng.random() < config.reverb_prob:
+            samples = reverberate(samples, rng.uniform(*config.reverb_rt60), rng)
+        if rng.random() < config.noise_prob:
+            noise = self._noise.draw(len(samples), rng)
+            samples = add_noise(samples, noise, rng.uniform(*config.noise_snr_db))
+        if rng.random() < config.band_limit_prob:
+            band = rng.uniform(*config.band_low_hz), rng.uniform(*config.band_high_hz)
+            samples = band_limit(samples, *band)
+        gain_db = rng.uniform(*config.gain_db) if rng.random() < config.gain_prob else 0
+        samples = samples * np.float32(10 ** (gain_db / 20))
+        for seconds in switch_points:
+            if rng.random() < config.switch_noise_prob:
+                window = self._window_around(seconds * len(samples) / length)
+                snr_db = rng.uniform(*config.switch_noise_snr_db)
+                samples[window] = add_codec_noise(samples[window], snr_db, rng)
+        if rng.random() < config.codec_prob:
+            samples = transcode(samples, self._draw_codec(rng))
+        if rng.random() < config.packet_loss_prob:
+            samples = lose_packets(samples, rng.uniform(*config.packet_loss_rate), rng)
+        return np.clip(samples, -1, 1, out=samples)
+
+    def _window_around(self, seconds: float) -> slice:
+        half = self.config.switch_noise_window / 2
+        start, end = (max(0, round((seconds + side) * SAMPLE_RATE)) for side in (-half, half))
+        return slice(start, end)
+
+    def _draw_codec(self, rng: np.random.Generator) -> str:
+        codecs = sorted(self.config.codecs)
+        weights = np.array([self.config.codecs[codec] for codec in codecs])
+        return codecs[rng.choice(len(codecs), p=weights / weights.sum())]

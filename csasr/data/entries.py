@@ -1,0 +1,61 @@
+"""What a corpus says that it holds, whatever its format, before any audio is read."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+
+@dataclass(frozen=True, slots=True)
+class Command:
+    """A shell command that writes an audio file to its standard output."""
+
+    line: str
+
+    def __str__(self) -> str:
+        return self.line
+
+
+@dataclass(frozen=True, slots=True)
+class Url:
+    address: str
+
+    def __str__(self) -> str:
+        return self.address
+
+
+AudioSource = Path | Command | Url
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """One utterance. Times are seconds of the recording; an `end` of None is its end."""
+
+    id: str
+    text: str
+    audio: AudioSource
+    # A name for the call, which does not change when the corpus is moved.
+    recording: str
+    speaker: str | None = None
+    channel: int | None = None
+    start: float = 0.0
+    end: float | None = None
+    # Each has `word`, and may have `lang`, and `start` and `end` in seconds of the utterance.
+    words: list[dict[str, Any]] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    """What is wrong with an utterance. Reports count by `cause`; `detail` says where and why."""
+
+    id: str
+    cause: str
+    detail: str
+
+
+@dataclass
+class Listing:
+    """A source's utterances, those that it describes too badly to use, and the files it is."""
+
+    manifests: list[Path]
+    entries: list[Entry] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)

@@ -1,0 +1,1 @@
+"""Readers of corpus formats. None imports torch or Lhotse, or opens any audio."""

@@ -1,0 +1,69 @@
+"""Times, channels and paths as people write them. A bad value raises ValueError."""
+
+import os
+import re
+from collections.abc import Iterable
+from itertools import islice
+from pathlib import Path
+
+_CHANNEL_NAMES = {"a": 0, "l": 0, "left": 0, "b": 1, "r": 1, "right": 1}
+_CLOCK = re.compile(r"(?:(\d+):)?(\d+):(\d+(?:[.,]\d+)?)")
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d{1,2})?", re.IGNORECASE)
+# `1,500` is left out: it may be one and a half, or fifteen hundred.
+_DECIMAL_COMMA = re.compile(r"-?\d+,(\d{1,2}|\d{4,})|0,\d+")
+_PATHS_TO_TRY = 200
+
+
+def parse_seconds(value: str) -> float:
+    """Read `83.5`, `83,5`, `1:23.5` or `00:01:23.5`."""
+    if _NUMBER.fullmatch(value) or _DECIMAL_COMMA.fullmatch(value):
+        return float(value.replace(",", "."))
+    if clock := _CLOCK.fullmatch(value):
+        hours, minutes, seconds = (float(part.replace(",", ".")) for part in clock.groups("0"))
+        return 3600 * hours + 60 * minutes + seconds
+    raise ValueError(f"'{value}' is not a time. Write seconds, such as 83.5")
+
+
+def parse_end(value: str) -> float | None:
+    """Read an end time, of which a blank and Kaldi's -1 mean the end of the recording."""
+    seconds = parse_seconds(value) if value else -1
+    return None if seconds == -1 else seconds
+
+
+def parse_channel(value: str) -> int | None:
+    """Read a number from 0, `A` or `B`, `left` or `right`, or a blank."""
+    if not value:
+        return None
+    if number := re.fullmatch(r"(\d+)([.,]0+)?", value):
+        return int(number[1])
+    if value.lower() in _CHANNEL_NAMES:
+        return _CHANNEL_NAMES[value.lower()]
+    raise ValueError(f"'{value}' is not a channel. Write 0 or 1, A or B, left or right")
+
+
+def parse_path(value: str) -> Path:
+    """Read a path that may be quoted, start with `~`, or have Windows' separators."""
+    if "\0" in value:
+        raise ValueError("the audio path holds a NUL character")
+    if len(value) > 1 and value[0] == value[-1] and value[0] in "\"'":
+        value = value[1:-1]
+    # Unlike its namesake in pathlib, this leaves a file called `~take2.wav` alone.
+    return Path(os.path.expanduser(value.replace("\\", "/")))  # noqa: PTH111
+
+
+def find_audio_root(manifest: Path, paths: Iterable[str]) -> Path:
+    """Return the folder that a manifest's relative audio paths start from.
+
+    It is the manifest's folder, unless more files are found from one of the three above it (a
+    Kaldi recipe's root) or from the working directory. One root serves the whole manifest, so
+    a missing file is never replaced by a namesake elsewhere.
+    """
+    folder = manifest.absolute().parent
+    sample = [parse_path(path) for path in islice(paths, _PATHS_TO_TRY) if "\0" not in path]
+    roots = [folder, *folder.resolve().parents[:3], Path.cwd()]
+    return max(roots, key=lambda root: sum(is_file(root / path) for path in sample))
+
+
+def is_file(path: Path) -> bool:
+    """Unlike `Path.is_file`, raise nothing for a name that is too long or not ours to see."""
+    return os.path.isfile(path)  # noqa: PTH113

@@ -1,0 +1,133 @@
+"""Lhotse manifests: cuts, or supervisions with their recordings.
+
+They are read as plain JSON. Lhotse's loader would stop at the first bad line, and runs any
+command that a manifest names.
+"""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from csasr.data.entries import AudioSource, Command, Entry, Listing, Problem, Url
+from csasr.data.formats.fields import find_audio_root, parse_path
+from csasr.data.formats.json_lines import Record, read_records
+from csasr.errors import CsasrError
+
+_MALFORMED = (AttributeError, KeyError, TypeError, ValueError)
+
+
+class _UnusableError(Exception):
+    """A well-formed supervision that we cannot use. Its arguments are the cause and the detail."""
+
+
+def read_cut_manifest(path: Path) -> Listing:
+    """List each supervision of each cut. A cut with only one lends it its id."""
+    listing = Listing([path])
+    cuts = list(read_records(path, listing.problems))
+    root = _find_root(path, (cut.get("recording") for _, cut in cuts))
+    for place, cut in cuts:
+        name, supervisions = str(cut.get("id", place)), cut.get("supervisions")
+        if "tracks" in cut:
+            detail = f"{place}: a mixed or padded cut. Give the cuts that it was made from."
+            listing.problems.append(Problem(name, "already augmented", detail))
+        elif not supervisions or not isinstance(supervisions, list):
+            listing.problems.append(
+                Problem(name, "missing transcript", f"{place}: no supervision.")
+            )
+        else:
+            for supervision in supervisions:
+                if len(supervisions) == 1 and isinstance(supervision, dict):
+                    supervision["id"] = name
+                _add(listing, place, supervision, cut.get("recording"), cut.get("start", 0), root)
+    return listing
+
+
+def read_supervision_manifest(path: Path) -> Listing:
+    """List the supervisions in `path`, whose recordings are in the file of the matching name."""
+    beside = path.with_name(path.name.replace("supervisions", "recordings"))
+    if beside == path or not beside.is_file():
+        raise CsasrError(
+            f"{path}: supervisions need their recordings beside them, "
+            "as in x_supervisions.jsonl.gz and x_recordings.jsonl.gz."
+        )
+    listing = Listing([path, beside])
+    recordings = {str(item.get("id")): item for _, item in read_records(beside, listing.problems)}
+    root = _find_root(beside, recordings.values())
+    for place, supervision in read_records(path, listing.problems):
+        recording = recordings.get(str(supervision.get("recording_id")))
+        _add(listing, place, supervision, recording, 0, root)
+    return listing
+
+
+def _find_root(manifest: Path, recordings: Iterable[Record | None]) -> Path:
+    paths = (
+        str(source.get("source"))
+        for recording in recordings
+        if isinstance(recording, dict) and isinstance(recording.get("sources"), list)
+        for source in recording["sources"]
+        if isinstance(source, dict)
+    )
+    return find_audio_root(manifest, paths)
+
+
+def _add(
+    listing: Listing,
+    place: str,
+    supervision: Record,
+    recording: Record | None,
+    offset: float,
+    root: Path,
+) -> None:
+    name = str(supervision.get("id", place)) if isinstance(supervision, dict) else place
+    try:
+        listing.entries.append(_entry(supervision, recording, offset, root))
+    except _UnusableError as error:
+        cause, detail = error.args
+        listing.problems.append(Problem(name, cause, f"{place}: {detail}"))
+    except _MALFORMED as error:
+        detail = f"{place}: not as Lhotse writes it ({error!r})."
+        listing.problems.append(Problem(name, "malformed line", detail))
+
+
+def _entry(supervision: Record, recording: Record | None, offset: float, root: Path) -> Entry:
+    if recording is None:
+        raise _UnusableError("missing audio", "its recording is not in the manifests.")
+    if supervision.get("text") is None:
+        raise _UnusableError("missing transcript", "the supervision has no text.")
+    for transform in recording.get("transforms") or ():
+        if transform["name"] != "Resample":
+            detail = f"the recording has a {transform['name']} transform. Give the original."
+            raise _UnusableError("already augmented", detail)
+    audio, channel = _audio(recording, supervision.get("channel", 0), root)
+    start = round(float(offset) + float(supervision["start"]), 6)
+    speaker = supervision.get("speaker")
+    return Entry(
+        id=str(supervision["id"]),
+        text=" ".join(supervision["text"].split()),
+        audio=audio,
+        recording=str(recording["id"]),
+        speaker=None if speaker is None else str(speaker),
+        channel=channel,
+        start=start,
+        end=start + float(supervision["duration"]),
+        words=(supervision.get("custom") or {}).get("words"),
+    )
+
+
+def _audio(
+    recording: Record, channel: int | list[int], root: Path
+) -> tuple[AudioSource, int | None]:
+    """Return the source that holds a supervision's channels, and which of its own is meant."""
+    channels = channel if isinstance(channel, list) else [channel]
+    source = next((s for s in recording["sources"] if {*channels} <= {*s["channels"]}), None)
+    if source is None:
+        raise _UnusableError("no such channel", f"no one audio file has channel {channel}.")
+    position = source["channels"].index(channels[0]) if len(channels) == 1 else None
+    match source["type"]:
+        case "file":
+            return root / parse_path(source["source"]), position
+        case "command":
+            return Command(str(source["source"])), position
+        case "url":
+            return Url(str(source["source"])), position
+    detail = f"sources of type '{source['type']}' are not read. Use the cuts' save_audios()."
+    raise _UnusableError("unreadable audio", detail)

@@ -1,0 +1,31 @@
+"""SpecAugment's masks (Park et al. 2019), sized as shares of the features' shape."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from torch import Tensor
+
+from csasr.data.config import AugmentConfig
+
+
+def spec_augment(features: Tensor, config: AugmentConfig, rng: np.random.Generator) -> Tensor:
+    """Return (frames, bins) features with some bands and spans of time masked. The input is kept.
+
+    A masked value is its bin's mean over the utterance, so the features need not be normalised.
+    """
+    if rng.random() >= config.spec_augment_prob:
+        return features
+    frames, bins = features.shape
+    masked, means = features.clone(), features.mean(dim=0)
+    for band in _draw_masks(bins, config.freq_masks, config.freq_mask_fraction, rng):
+        masked[:, band] = means[band]
+    for span in _draw_masks(frames, config.time_masks, config.time_mask_fraction, rng):
+        masked[span] = means
+    return masked
+
+
+def _draw_masks(size: int, count: int, share: float, rng: np.random.Generator) -> Iterator[slice]:
+    for _ in range(count):
+        width = int(rng.integers(int(size * share) + 1))
+        start = int(rng.integers(size - width + 1))
+        yield slice(start, start + width)
