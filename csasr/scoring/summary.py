@@ -1,0 +1,34 @@
+"""The scores as a table for people to read."""
+
+from csasr.scoring.rates import Interval
+from csasr.scoring.score import Scores
+
+_ROW = "{:<28}{:>8}  {:<18}{:>9}{:>8}{:>8}{:>8}"
+
+
+def summary(scores: Scores) -> str:
+    """Return a row for each measure that has words to count, and for B-MER if it was asked for."""
+    labels = {
+        "switch_mer": f"Switch-point MER ({scores.switch_basis})",
+        "pier": f"PIER ({scores.embedded})",
+    }
+    lines = [_ROW.format("", "%", "95% interval", "words", "sub", "del", "ins")]
+    for key, rate in scores.rates.items():
+        prefix = key.rpartition("_")[0]
+        default = f"MER ({prefix})" if len(prefix) > 1 else key.replace("_", "-").upper()
+        if rate.words or key == "b_mer":
+            figures = _figures(rate.percent, rate.interval)
+            counts = rate.words, rate.substitutions, rate.deletions, rate.insertions
+            lines.append(_ROW.format(labels.get(key, default), *figures, *counts))
+    accuracy, interval, words = scores.language_accuracy
+    if words:
+        row = _ROW.format("Language accuracy", *_figures(accuracy, interval), words, "", "", "")
+        lines.append(row.rstrip())
+    count, unit = len(scores.pairing.ids), scores.bootstrap.unit
+    lines.append(f"Utterances: {count}. Intervals resample {unit}s.")
+    return "\n".join(lines)
+
+
+def _figures(percent: float | None, interval: Interval | None) -> tuple[str, str]:
+    span = f"{interval[0]:.2f} to {interval[1]:.2f}" if interval else "-"
+    return "-" if percent is None else f"{percent:.2f}", span
