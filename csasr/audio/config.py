@@ -14,7 +14,7 @@ class FbankConfig(Settings):
     """
 
     # Mel filters. From about 80 up, the lowest ones cover a single FFT bin.
-    num_bins: int = Field(64, ge=8, le=80)
+    num_bins: int = Field(default=64, ge=8, le=80)
     # Edges of the lowest and the highest filter, in Hz.
-    low_freq: float = Field(20.0, ge=0, le=500)
-    high_freq: float = Field(3600.0, ge=3000, le=SAMPLE_RATE / 2)
+    low_freq: float = Field(default=20.0, ge=0, le=500)
+    high_freq: float = Field(default=3600.0, ge=3000, le=SAMPLE_RATE / 2)

@@ -3,40 +3,25 @@
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
-from typing import BinaryIO
 
 import numpy as np
-import soundfile
 import soxr
 from numpy.typing import NDArray
 
 from csasr.audio.config import SAMPLE_RATE as SAMPLE_RATE
-from csasr.errors import CsasrError
+from csasr.audio.decoding import BLOCK_FRAMES, decode
+from csasr.audio.decoding import AudioError as AudioError
 
 Samples = NDArray[np.float32]
 
 # The most that is read into memory at once, summed over channels. It takes 1.4 GB.
 MAX_HOURS = 12
 
-_BLOCK_FRAMES = 1 << 18
 _MIN_RATE = 4000
+# Lossy codecs overshoot full scale a little. Clipping floats above this would leave only noise.
+_MAX_PEAK = 16
 # Two channels that correlate this well differ by less than a lossy codec's noise.
 _SAME_CHANNEL_CORRELATION = 0.98
-# Telephone switches record without a header, so only the extension tells the encoding.
-_HEADERLESS = {
-    **dict.fromkeys([".ul", ".ulaw", ".mulaw", ".pcmu"], "ULAW"),
-    **dict.fromkeys([".al", ".alaw", ".pcma"], "ALAW"),
-    ".gsm": "GSM610",
-    ".sln": "PCM_16",
-}
-
-
-class AudioError(CsasrError):
-    """A recording that cannot be used. `cause` is the same for all files with the same fault."""
-
-    def __init__(self, source: object, cause: str, detail: str) -> None:
-        super().__init__(f"{source}: {cause}: {detail}")
-        self.cause = cause
 
 
 def read_audio(path: Path) -> Samples:
@@ -54,9 +39,8 @@ def read_audio(path: Path) -> Samples:
 def read_blocks(path: Path) -> Iterator[Samples]:
     """Yield what `read_audio` returns in consecutive blocks, at least one, in flat memory."""
     try:
-        with Path(path).open("rb", buffering=0) as file:
-            for block in _to_8khz(_decode(file, Path(path)), path):
-                yield np.clip(block, -1, 1, out=block).T
+        for block in _to_8khz(decode(Path(path)), path):
+            yield np.clip(block, -1, 1, out=block).T
     except FileNotFoundError as error:
         raise AudioError(path, "missing audio", "no such file. Check the path.") from error
     except OSError as error:
@@ -72,8 +56,8 @@ def distinct_channels(audio: Samples) -> list[int]:
         return [0]
     means = audio.mean(axis=1, dtype=np.float64)
     covariance = np.zeros((len(audio), len(audio)))
-    for first in range(0, audio.shape[1], _BLOCK_FRAMES):
-        centred = audio[:, first : first + _BLOCK_FRAMES] - means[:, None]
+    for first in range(0, audio.shape[1], BLOCK_FRAMES):
+        centred = audio[:, first : first + BLOCK_FRAMES] - means[:, None]
         covariance += centred @ centred.T
     norms = np.sqrt(covariance.diagonal())
     same = np.abs(covariance) > _SAME_CHANNEL_CORRELATION * np.outer(norms, norms)
@@ -101,55 +85,8 @@ def _to_8khz(decoded: Iterator[tuple[Samples, int]], path: Path) -> Iterator[Sam
     channels = first.shape[1]
     stream = None if rate == SAMPLE_RATE else soxr.ResampleStream(rate, SAMPLE_RATE, channels)
     for block in chain([first], (block for block, _ in decoded)):
-        if not np.isfinite(block).all():
-            raise AudioError(path, "damaged audio", "some samples are NaN or infinite.")
-        if np.abs(block).max(initial=0) > 16:
-            raise AudioError(path, "damaged audio", "float samples must be scaled to [-1, 1].")
+        if not np.abs(block).max(initial=0) <= _MAX_PEAK:
+            raise AudioError(path, "damaged audio", "it has samples far outside [-1, 1], or NaN.")
         yield stream.resample_chunk(block) if stream else block
     if stream:
         yield stream.resample_chunk(first[:0], last=True)
-
-
-def _decode(file: BinaryIO, path: Path) -> Iterator[tuple[Samples, int]]:
-    """Decode with libsndfile, which starts quickly, and what it does not know with FFmpeg."""
-    sound = _open_with_libsndfile(path)
-    if sound is None:
-        yield from _decode_with_ffmpeg(file, path)
-        return
-    with sound:
-        while True:
-            try:
-                block = sound.read(_BLOCK_FRAMES, dtype="float32", always_2d=True)
-            except soundfile.LibsndfileError as error:
-                raise AudioError(path, "damaged audio", error.error_string) from error
-            yield block, sound.samplerate
-            if len(block) < _BLOCK_FRAMES:
-                return
-
-
-def _open_with_libsndfile(path: Path) -> soundfile.SoundFile | None:
-    try:
-        return soundfile.SoundFile(path)
-    except (soundfile.LibsndfileError, TypeError):
-        if subtype := _HEADERLESS.get(path.suffix.lower()):
-            return soundfile.SoundFile(path, "r", SAMPLE_RATE, 1, subtype, format="RAW")
-        return None
-
-
-def _decode_with_ffmpeg(file: BinaryIO, path: Path) -> Iterator[tuple[Samples, int]]:
-    import av
-
-    try:
-        with av.open(file, "r") as container:
-            if not container.streams.audio:
-                raise AudioError(path, "unreadable audio", "the file has no audio track.")
-            stream = container.streams.audio[0]
-            layout, rate = stream.layout, stream.rate
-            converter = av.AudioResampler("flt", layout, rate, frame_size=_BLOCK_FRAMES)
-            yield np.empty((0, layout.nb_channels), dtype=np.float32), rate
-            for frame in chain(container.decode(stream), [None]):
-                for block in converter.resample(frame):
-                    yield block.to_ndarray().reshape(block.samples, -1).astype(np.float32), rate
-    except (av.FFmpegError, ValueError) as error:
-        detail = "it is damaged, empty or not audio. Convert it to WAV or FLAC."
-        raise AudioError(path, "unreadable audio", detail) from error

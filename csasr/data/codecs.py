@@ -59,5 +59,5 @@ _CODECS: dict[str, tuple[Callable[[_Pcm], Samples], int]] = {
     "gsm": (partial(_libsndfile, "GSM610"), 0),
     "amr-nb": (partial(_ffmpeg, "libopencore_amrnb", "amrnb", _AMR), 40),
     "g726": (partial(_ffmpeg, "g726", "g726", _G726), 0),
-    "opus": (partial(_ffmpeg, "libopus", "opus", _OPUS), 52),
+    "opus": (partial(_ffmpeg, "libopus", "opus", _OPUS), 53),
 }

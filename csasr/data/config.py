@@ -27,15 +27,15 @@ _ReverbTime = Annotated[float, Field(ge=0.01, le=3)]
 class PrepareConfig(Settings):
     # Shares of the speakers (or calls) that are held out where the corpus lacks that set.
     # 0 makes no such set.
-    dev_fraction: float = Field(0.05, ge=0, le=0.25)
-    test_fraction: float = Field(0.05, ge=0, le=0.25)
+    dev_fraction: float = Field(default=0.05, ge=0, le=0.25)
+    test_fraction: float = Field(default=0.05, ge=0, le=0.25)
     # Shorter and longer utterances are dropped, in seconds.
-    min_duration: float = Field(0.1, ge=0.01)
-    max_duration: float = Field(60.0, gt=0)
+    min_duration: float = Field(default=0.1, ge=0.01)
+    max_duration: float = Field(default=60.0, gt=0)
     # A segment that ends at most this many seconds past its recording is trimmed, not dropped.
-    max_overrun: float = Field(1.0, ge=0)
+    max_overrun: float = Field(default=1.0, ge=0)
     # The channel, from 0, for utterances that name none in a recording whose channels differ.
-    channel: int | None = Field(None, ge=0)
+    channel: int | None = Field(default=None, ge=0)
     # Run the shell commands and fetch the URLs that a corpus names as its audio.
     allow_commands: bool = False
 
@@ -74,7 +74,7 @@ class AugmentConfig(Settings):
     # Quantisation noise in a window of this many seconds. The probability is per switch point.
     switch_noise_prob: _Probability = 0.3
     switch_noise_snr_db: Annotated[tuple[_Decibels, _Decibels], _Range] = (0.0, 5.0)
-    switch_noise_window: float = Field(0.2, ge=0.01, le=2)
+    switch_noise_window: float = Field(default=0.2, ge=0.01, le=2)
 
     # One codec is drawn by these weights. G.711 is the commonest, and by far the quickest.
     codec_prob: _Probability = 0.7
@@ -89,10 +89,10 @@ class AugmentConfig(Settings):
 
     # SpecAugment. A frequency mask covers at most this share of the bins.
     spec_augment_prob: _Probability = 0.9
-    freq_masks: int = Field(2, ge=0, le=100)
+    freq_masks: int = Field(default=2, ge=0, le=100)
     freq_mask_fraction: _Probability = 0.15
     # A time mask covers at most this share of the frames.
-    time_masks: int = Field(3, ge=0, le=100)
+    time_masks: int = Field(default=3, ge=0, le=100)
     time_mask_fraction: _Probability = 0.05
 
     @model_validator(mode="after")

@@ -30,6 +30,8 @@ from csasr.text.normalise import UNINTELLIGIBLE, normalise, unknown_tags
 
 # Shows that a folder is ours to replace. A user's own folder may well hold a report.json.
 _MARKER = ".csasr-cuts"
+# Quick talkers reach about half of this.
+_MAX_WORDS_A_SECOND = 10
 
 
 def prepare(sources: Mapping[str, Path], out: Path, config: PrepareConfig) -> PrepareReport:
@@ -112,16 +114,19 @@ def _store(
         if result.overrun:
             detail = f"{entry.audio}: the segment ended {result.overrun:.2f} s past the recording."
             report.flagged.append(Problem(entry.id, "trimmed", detail))
-        _check_text(entry, report)
+        _check_text(entry, len(result.samples) / SAMPLE_RATE, report)
     return [clips[utterance] for utterance in unique if utterance in clips], dropped
 
 
-def _check_text(entry: Entry, report: PrepareReport) -> None:
+def _check_text(entry: Entry, seconds: float, report: PrepareReport) -> None:
     report.unknown_tags.update(unknown_tags(entry.text))
     words = normalise(entry.text)
     if not words or UNINTELLIGIBLE in words:
         cause = "unintelligible speech" if words else "empty transcript"
         report.flagged.append(Problem(entry.id, cause, f"Training skips the text '{entry.text}'."))
+    elif len(words) > _MAX_WORDS_A_SECOND * seconds:
+        detail = f"{entry.audio}: {len(words)} words in {seconds:g} s. Is the audio cut off?"
+        report.flagged.append(Problem(entry.id, "too many words", detail))
 
 
 def _flag_leaks(sets: Mapping[str, list[Clip]], report: PrepareReport) -> None:

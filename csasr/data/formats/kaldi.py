@@ -16,18 +16,18 @@ from csasr.files import read_lines
 class _Table:
     """The lines of a Kaldi table: a key, white space, and the rest. A key's first line is used."""
 
-    def __init__(self, path: Path, listing: Listing) -> None:
+    def __init__(self, path: Path) -> None:
         self.path = path
         self.values: dict[str, str] = {}
         self.lines: dict[str, int] = {}
-        listing.manifests.append(path)
+        self.repeats: dict[str, list[Problem]] = {}
         for number, line in enumerate(read_lines(path), 1):
             if not line.strip():
                 continue
             key, *rest = line.split(maxsplit=1)
             if key in self.values:
                 detail = f"{path}:{number}: repeats the id of line {self.lines[key]}."
-                listing.problems.append(Problem(key, "duplicate id", detail))
+                self.repeats.setdefault(key, []).append(Problem(key, "duplicate id", detail))
             else:
                 self.values[key], self.lines[key] = "".join(rest).strip(), number
 
@@ -36,12 +36,16 @@ class _Table:
 
 
 def read_kaldi_folder(folder: Path) -> Listing:
-    listing = Listing([])
-    scp, texts = (_Table(folder / name, listing) for name in ("wav.scp", "text"))
+    scp, texts = (_Table(folder / name) for name in ("wav.scp", "text"))
     segments, speakers = (
-        _Table(folder / name, listing) if (folder / name).exists() else None
+        _Table(folder / name) if (folder / name).exists() else None
         for name in ("segments", "utt2spk")
     )
+    tables = [table for table in (speakers, scp, segments, texts) if table]
+    listing = Listing([table.path for table in tables])
+    # An id that is repeated in several tables is lost only once.
+    repeats = {key: cases for table in tables for key, cases in table.repeats.items()}
+    listing.problems += [case for cases in repeats.values() for case in cases]
     root = find_audio_root(scp.path, scp.values.values())
     spans = segments or scp
 
