@@ -74,7 +74,8 @@ def _read(
 ) -> Iterator[list[_Word]]:
     paths = list(paths)
     for path in paths:
-        if is_arpa(path):
+        # A pipe can be read only once, so it is not looked into.
+        if path.is_file() and is_arpa(path):
             raise CsasrError(f"{path} is an ARPA model. Give text here, a sentence to a line.")
     empty = []
     for path in paths:

@@ -68,7 +68,10 @@ class Fields:
 
     def hashes(self) -> NDArray[np.uint64]:
         """Return a 64-bit hash of each field."""
-        chunks = np.ndarray(len(self.text) - _CHUNK, "<u8", self.text, strides=1)
+        # The eight bytes from each position, as one number.
+        chunks: NDArray[np.uint64] = np.ndarray(
+            len(self.text) - _CHUNK, "<u8", self.text, strides=(1,)
+        )
         hashes = self.sizes.astype(np.uint64) * _GOLDEN_RATIO
         rows, starts, sizes = np.arange(len(self)), self.starts, self.sizes
         while len(rows):
