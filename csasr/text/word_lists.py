@@ -1,10 +1,9 @@
-"""The package's own word lists, in `words/`, and the folder of its trained models."""
+"""The package's own word lists, in `words/`."""
 
 from pathlib import Path
 
 from csasr.files import read_lines
 
-MODELS = Path(__file__).with_name("models")
 _WORDS = Path(__file__).with_name("words")
 
 

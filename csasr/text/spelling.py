@@ -1,0 +1,132 @@
+"""One script and one spelling for each Hindi word of a corpus.
+
+Script is inaudible: `kya` beside `क्या` would split posteriors, LM counts and confidence.
+"""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Literal, cast
+
+from csasr.errors import CsasrError
+from csasr.files import read_lines, replacing
+from csasr.text.normalise import UNINTELLIGIBLE, normalise
+from csasr.text.scripts import DEVANAGARI, LATIN, script_of
+from csasr.text.tagged_word import TaggedWord
+from csasr.text.transliterate import Vocabulary, to_devanagari, to_latin
+
+Script = Literal["devanagari", "latin", "as-written"]
+
+_HEADER = "# Hindi spellings, format 1, script {}. A row is a word, a tab and its spelling."
+_HEADER_PATTERN = re.compile(r"# Hindi spellings, format (\d+), script ([\w-]+)", re.IGNORECASE)
+# The nats that a spelling gains for being in the corpus, and for each e-fold of its count there.
+_IN_CORPUS, _PER_LOG_COUNT = 4.0, 0.5
+_GLIDE = re.compile("(?<=[^्])य([ेी])")
+
+
+@dataclass(frozen=True)
+class SpellingTable:
+    """How to spell Hindi words. Words of other languages are left alone.
+
+    Attributes:
+        script: What Hindi words without a row are transliterated to.
+        rows: Each word's spelling. In a Devanagari table, a Latin spelling makes the word English.
+    """
+
+    script: Script = "as-written"
+    rows: Mapping[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def learn(
+        cls,
+        sentences: Iterable[Sequence[TaggedWord]],
+        script: Script | Literal["majority"] = "majority",
+    ) -> "SpellingTable":
+        """Return the table that gives each word the corpus's own commonest spelling in `script`."""
+        if script == "as-written":
+            return cls()
+        counts = Counter(word.word for words in sentences for word in words if _is_hindi(word))
+        native = {word: n for word, n in counts.items() if script_of(word) == DEVANAGARI}
+        if script == "majority":
+            script = "devanagari" if 2 * sum(native.values()) >= counts.total() else "latin"
+        own = Vocabulary({w: _IN_CORPUS + _PER_LOG_COUNT * math.log(n) for w, n in native.items()})
+        ranked = sorted(counts, key=lambda word: (-counts[word], word))
+        devanagari = {word: to_devanagari(word, own) for word in ranked}
+        wanted = DEVANAGARI if script == "devanagari" else LATIN
+        usual: dict[str, str] = {}
+        for word in sorted(ranked, key=lambda word: script_of(word) != wanted):
+            spelling = devanagari[word] if wanted == DEVANAGARI else to_latin(word)
+            usual.setdefault(_without_glides(devanagari[word]), spelling)
+        return cls(script, {word: usual[_without_glides(devanagari[word])] for word in ranked})
+
+    def apply(self, words: Sequence[TaggedWord]) -> list[TaggedWord]:
+        """Return the sentence with its Hindi words respelt, one for one."""
+        return [self._respell(word.word) if _is_hindi(word) else word for word in words]
+
+    def updated(self, other: "SpellingTable") -> "SpellingTable":
+        """Return this table with the rows of `other`, which win.
+
+        Words that this table spells as one of those rows' words follow it to its new spelling.
+        """
+        followed = {word: other.rows.get(old, old) for word, old in self.rows.items()}
+        return SpellingTable(self.script, {**followed, **other.rows})
+
+    def write(self, path: Path) -> None:
+        """Write a TSV file for people to edit."""
+        lines = [_HEADER.format(self.script), *map("\t".join, self.rows.items())]
+        with replacing(path) as partial:
+            partial.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
+
+    @classmethod
+    def read(cls, path: Path) -> "SpellingTable":
+        """Read a table. One without the first line that `write` gives it is "as-written"."""
+        script = "as-written"
+        rows: dict[str, str] = {}
+        for number, line in enumerate(read_lines(path), start=1):
+            if header := _HEADER_PATTERN.search(line):
+                script = header[2].lower()
+                if header[1] != "1" or script not in ("devanagari", "latin", "as-written"):
+                    remedy = "Use format 1, and devanagari, latin or as-written."
+                    raise CsasrError(f"{path}:{number}: unknown format or script. {remedy}")
+            elif not line.lstrip('" \t').startswith("#") and (words := normalise(line)):
+                if len(words) != 2:
+                    cause = f"'{line.strip()}' is not a word, a tab and its spelling as one word"
+                    raise CsasrError(f"{path}:{number}: {cause}. Mend or remove the row.")
+                if rows.setdefault(*words) != words[1]:
+                    cause = f"'{words[0]}' is already spelt '{rows[words[0]]}'"
+                    raise CsasrError(f"{path}:{number}: {cause}. Keep one of its rows.")
+        return cls(cast(Script, script), rows)
+
+    @cached_property
+    def _own(self) -> Vocabulary:
+        return Vocabulary({word: _IN_CORPUS for word in self.rows if script_of(word) == DEVANAGARI})
+
+    @cached_property
+    def _by_sound(self) -> dict[str, str]:
+        return {_without_glides(word): spelling for word, spelling in self.rows.items()}
+
+    def _respell(self, word: str) -> TaggedWord:
+        spelling = self.rows.get(word)
+        if spelling:
+            is_english = self.script == "devanagari" and script_of(spelling) == LATIN
+            return TaggedWord(spelling, "en" if is_english else "hi")
+        if self.script == "as-written":
+            return TaggedWord(word, "hi")
+        devanagari = to_devanagari(word, self._own)
+        spelling = self._by_sound.get(_without_glides(devanagari))
+        return TaggedWord(
+            spelling or (to_latin(word) if self.script == "latin" else devanagari), "hi"
+        )
+
+
+def _is_hindi(word: TaggedWord) -> bool:
+    return word.lang == "hi" and word.word != UNINTELLIGIBLE
+
+
+def _without_glides(word: str) -> str:
+    """Spell गयी as गई and लिये as लिए: both are right, and they sound the same."""
+    return _GLIDE.sub(lambda glide: "ए" if glide[1] == "े" else "ई", word) if "य" in word else word

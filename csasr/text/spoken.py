@@ -1,0 +1,90 @@
+"""From a transcript to the words that were said, each with its language."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from csasr.text.normalise import normalise
+from csasr.text.number_words import UNIT_NAMES, UNITS, number_word
+from csasr.text.scripts import NUMERIC, SCRIPT_LANGUAGES, script_of
+from csasr.text.spelling import SpellingTable
+from csasr.text.tagged_word import TaggedWord
+from csasr.text.tagger import tag_words
+from csasr.text.written_numbers import readings
+
+__all__ = ["TaggedWord", "spoken_readings", "spoken_words"]
+
+
+def spoken_words(text: str, spelling: SpellingTable | None = None) -> list[TaggedWord]:
+    """Normalise and tag a text, say its numbers in the language around them, and respell its Hindi.
+
+    `UNINTELLIGIBLE` stays in the result, for the caller to act on.
+    """
+    return spoken_readings(text, spelling, limit=1)[0]
+
+
+def spoken_readings(
+    text: str, spelling: SpellingTable | None = None, limit: int = 16
+) -> list[list[TaggedWord]]:
+    """Return up to `limit` ways to say a text, likeliest first. They differ in its numbers.
+
+    Numbers are offered in each language of the text, and always in English.
+    """
+    words = normalise(text)
+    tagged = list(map(TaggedWord, words, tag_words(words)))
+    sentences = [tagged]
+    if NUMERIC in map(script_of, words):
+        languages = list(dict.fromkeys([*(lang for _, lang in tagged), "en"]))
+        choices = [_choices(word, languages) for word in _detach_currencies(tagged)]
+        ranks = islice(_by_rising_sum([len(options) for options in choices]), limit)
+        sentences = [
+            [word for at, options in enumerate(choices) for word in options[rank.get(at, 0)]]
+            for rank in ranks
+        ]
+    return [spelling.apply(sentence) for sentence in sentences] if spelling else sentences
+
+
+def _detach_currencies(words: Sequence[TaggedWord]) -> list[TaggedWord]:
+    """Turn `₹2 lakh` into `2 lakh rupees`, and `₹2 rupees` into `2 rupees`."""
+    result = list(words)
+    for at in reversed(range(len(words))):
+        word, lang = words[at]
+        if word[0] in UNIT_NAMES:
+            end = at + 1
+            while end < len(words) and (n := number_word(words[end].word)) and n.kind == "scale":
+                end += 1
+            named = end < len(words) and UNITS.get(words[end].word) == word[0]
+            if named or end > at + 1:
+                result[at] = TaggedWord(word[1:], lang)
+            if end > at + 1 and not named:
+                lang = lang if lang in UNIT_NAMES[word[0]] else "en"
+                result.insert(end, TaggedWord(UNIT_NAMES[word[0]][lang], lang))
+    return result
+
+
+def _choices(word: TaggedWord, languages: Sequence[str]) -> list[tuple[TaggedWord, ...]]:
+    """Return a word's readings: each language's best, its own first, then their second best..."""
+    if script_of(word.word) != NUMERIC:
+        return [(word,)]
+    ranked = sorted(
+        (rank, lang != word.lang, lang, reading)
+        for lang in languages
+        for rank, reading in enumerate(readings(word.word, lang))
+    )
+    options = (tuple(_tagged(said, lang) for said in reading) for *_, lang, reading in ranked)
+    return list(dict.fromkeys(options))
+
+
+def _tagged(word: str, lang: str) -> TaggedWord:
+    return TaggedWord(word, SCRIPT_LANGUAGES.get(script_of(word), lang))
+
+
+def _by_rising_sum(sizes: Sequence[int]) -> Iterator[dict[int, int]]:
+    """Yield every choice of a rank for each position, as its ranks above 0, lowest sum first."""
+    open_positions = [at for at, size in enumerate(sizes) if size > 1]
+    queue: list[dict[int, int]] = [{}]
+    yield queue[0]
+    for ranks in queue:
+        for at in open_positions:
+            if at >= max(ranks, default=0) and ranks.get(at, 0) + 1 < sizes[at]:
+                queue.append({**ranks, at: ranks.get(at, 0) + 1})
+                yield queue[-1]

@@ -1,0 +1,118 @@
+"""The language of each word of a sentence.
+
+Script decides it, but for Latin words: a small network tells English from romanised Hindi by each
+word's spelling, its two neighbours on either side, and the sentence as a whole.
+"""
+
+from collections.abc import Mapping, Sequence
+from functools import cache, lru_cache
+
+import numpy as np
+import regex
+
+from csasr.text.model_files import Array, load_model
+from csasr.text.normalise import UNINTELLIGIBLE, normalise
+from csasr.text.scripts import DEVANAGARI, LATIN, NUMERIC, SCRIPT_LANGUAGES, script_of
+from csasr.text.word_evidence import WordEvidence
+
+REACH = 2
+UNDETERMINED = "und"
+
+_ADDRESS = regex.compile(r"^\W*(https?:|www\.)|@\w|\w\.(com|co|in|org|net|ly)(/|\W*$)", regex.I)
+
+
+class Tagger:
+    """The trained model.
+
+    Args:
+        arrays: Those of `WordEvidence`; the `words` that have their own row of `embeddings` (row 0
+            is for all others); and the weights of the hidden and output layers.
+    """
+
+    def __init__(self, arrays: Mapping[str, Array]) -> None:
+        self._arrays = arrays
+        self._evidence = WordEvidence(arrays)
+        self._rows = {word: row for row, word in enumerate(arrays["words"].tolist(), start=1)}
+        self._vector = lru_cache(maxsize=1 << 17)(self._word_vector)
+        self._edge = [np.zeros_like(self._vector("a"))] * REACH
+
+    def hindi_odds(self, words: Sequence[str]) -> list[float]:
+        """Return the log-odds that each word of an all-Latin sentence is Hindi."""
+        arrays, count = self._arrays, len(words)
+        vectors = np.array([*self._edge, *map(self._vector, words), *self._edge])
+        windows = np.concatenate([vectors[at : at + count] for at in range(2 * REACH + 1)], axis=1)
+        sentence = vectors.sum(axis=0) / count @ arrays["sentence_weights"] + arrays["hidden_bias"]
+        hidden = np.maximum(windows @ arrays["window_weights"] + sentence, 0)
+        return (hidden @ arrays["output_weights"]).tolist()
+
+    def is_plainly_hindi(self, word: str) -> bool:
+        """Tell whether a Latin word is common in Hindi, and neither English nor a name."""
+        evidence = self._evidence.of(self._evidence.plain(word))
+        is_common = evidence.hindi >= (6 if evidence.name else 4.5) and evidence.letters > 2
+        return is_common and evidence.english < 3.7 and evidence.hindi - evidence.english > 2
+
+    def _word_vector(self, word: str) -> Array:
+        word = self._evidence.plain(word)
+        embedding = self._arrays["embeddings"][self._rows.get(word, 0)]
+        return np.concatenate([self._evidence.of(word).features(), embedding], dtype=np.float32)
+
+
+@cache
+def _shipped_tagger() -> Tagger:
+    return Tagger(load_model("tagger"))
+
+
+def tag_words(words: Sequence[str]) -> list[str]:
+    """Return the ISO 639 language of each normalised word of one sentence.
+
+    A number has the language of the word after it, or else before it. A writer who uses Devanagari
+    keeps Latin letters for English, so there a Latin word must be plainly Hindi to count as such.
+
+    >>> tag_words("main to main road par hoon".split())
+    ['hi', 'hi', 'en', 'en', 'hi', 'hi']
+    """
+    scripts = [NUMERIC if word == UNINTELLIGIBLE else script_of(word) for word in words]
+    langs = [_by_script(word, script) for word, script in zip(words, scripts, strict=True)]
+    latin = [at for at, script in enumerate(scripts) if script == LATIN]
+    if DEVANAGARI in scripts and len(latin) <= 4 * scripts.count(DEVANAGARI):
+        for at in latin:
+            langs[at] = _beside_devanagari(words[at])
+    elif latin and {LATIN, NUMERIC, DEVANAGARI}.issuperset(scripts):
+        odds = _shipped_tagger().hindi_odds([words[at] for at in latin])
+        for at, hindi in zip(latin, odds, strict=True):
+            langs[at] = "hi" if hindi > 0 else "en"
+    return _filled(langs)
+
+
+def tag_line(line: str) -> list[str]:
+    """Return a language for each whitespace-separated token of a raw line.
+
+    A token of several words has its first word's. Punctuation, emoji, tags, @mentions and URLs
+    take their neighbour's, as numbers do, and are no part of the context.
+    """
+    tokens = [[] if _ADDRESS.search(token) else normalise(token) for token in line.split()]
+    langs = iter(tag_words([word for words in tokens for word in words]))
+    by_token = ([next(langs) for _ in words] for words in tokens)
+    return _filled([own[0] if own else "" for own in by_token])
+
+
+@lru_cache(maxsize=1 << 17)
+def _by_script(word: str, script: str) -> str:
+    if script == NUMERIC:
+        letters = "".join(filter(str.isalpha, word)) if word != UNINTELLIGIBLE else ""
+        return SCRIPT_LANGUAGES.get(script_of(letters), "")
+    return SCRIPT_LANGUAGES.get(script, UNDETERMINED)
+
+
+@lru_cache(maxsize=1 << 17)
+def _beside_devanagari(word: str) -> str:
+    return "hi" if _shipped_tagger().is_plainly_hindi(word) else "en"
+
+
+def _filled(langs: list[str]) -> list[str]:
+    """Give each gap the next language, or at the end the last one, or with none at all English."""
+    if "" in langs:
+        following = next(filter(None, reversed(langs)), "en")
+        for at in reversed(range(len(langs))):
+            langs[at] = following = langs[at] or following
+    return langs
