@@ -1,0 +1,165 @@
+"""Lattice decoding with k2, in batches, on a CPU or GPU."""
+
+from collections.abc import Iterator, Sequence
+
+import k2
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from csasr.graph.config import SearchConfig
+from csasr.graph.graph import Graph
+from csasr.graph.lg import pair_keys
+from csasr.graph.scales import Scales
+from csasr.lattice.lattice import Lattice
+from csasr.search.frames import LogProbs, checked, frames_to_search
+from csasr.search.lattice_builder import BLOCK_FRAMES, LatticeBuilder
+from csasr.search.trellis import END, LINK, Links, end_links
+from csasr.text.tokens import TokenTable
+
+_MID_WORD_COST = 1000.0
+"""k2 returns nothing unless a path ends, so every state may end one: in mid-word at this cost."""
+
+_BATCH_SIZE = {"cpu": 4, "cuda": 64}
+_BATCH_FRAMES = 30_000
+
+
+class K2Decoder:
+    """Searches a graph with `k2.intersect_dense_pruned`. The arguments are those of `Decoder`."""
+
+    def __init__(
+        self,
+        graph: Graph,
+        tokens: TokenTable,
+        config: SearchConfig,
+        frame_shift: float,
+        device: torch.device | str = "cpu",
+    ) -> None:
+        graph.check_tokens(tokens)
+        self.graph = graph
+        self.tokens = tokens
+        self.config = config
+        self.frame_shift = frame_shift
+        self.device = torch.device(device)
+        self._hlg = _to_fsa(graph).to(self.device)
+        self._scales: Scales | None = None
+
+    def decode(self, log_probs: Sequence[LogProbs], scales: Scales | None = None) -> list[Lattice]:
+        """Return a lattice for each utterance. Without scales, the graph's own are used."""
+        scales = scales or self.graph.scales
+        if scales != self._scales:
+            origins = self._hlg.origins.cpu().numpy()
+            scores = _scaled_scores(self.graph, scales)[origins]
+            self._hlg.scores, self._scales = torch.from_numpy(scores).to(self.device), scales
+
+        frames = [
+            frames_to_search(checked(utterance, self.tokens), self.config.blank_threshold)[0]
+            for utterance in log_probs
+        ]
+        lattices = {}
+        for batch in self._batches(frames):
+            searched = [checked(log_probs[i][frames[i]], self.tokens) for i in batch]
+            for i, rows, trellis in zip(batch, searched, self._intersect(searched), strict=True):
+                lattices[i] = self._to_lattice(trellis, rows, frames[i], len(log_probs[i]), scales)
+        return [
+            lattices[i] if len(frames[i]) else self._empty(scales) for i in range(len(log_probs))
+        ]
+
+    def _batches(self, frames: Sequence[NDArray[np.intp]]) -> Iterator[list[int]]:
+        """Yield the utterances that have frames, longest first as k2 requires."""
+        order = [i for i in np.argsort([-len(f) for f in frames]).tolist() if len(frames[i])]
+        while order:
+            fitting = max(1, _BATCH_FRAMES // len(frames[order[0]]))
+            size = min(fitting, _BATCH_SIZE[self.device.type])
+            yield order[:size]
+            order = order[size:]
+
+    def _intersect(self, batch: Sequence[LogProbs]) -> list[k2.Fsa]:
+        # Lifting each frame's best score to 0 keeps k2's float32 sums precise.
+        rows = [torch.from_numpy(rows - rows.max(axis=1, keepdims=True)) for rows in batch]
+        padded = torch.nn.utils.rnn.pad_sequence(rows, batch_first=True).to(self.device)
+        segments = torch.tensor([(i, 0, len(r)) for i, r in enumerate(rows)], dtype=torch.int32)
+        trellises = k2.intersect_dense_pruned(
+            self._hlg,
+            k2.DenseFsaVec(padded, segments),
+            search_beam=self.config.search_beam,
+            output_beam=self.config.lattice_beam,
+            min_active_states=min(self.config.min_active, self.config.max_active - 1),
+            max_active_states=self.config.max_active,
+            frame_idx_name="rows",
+        )
+        forward = trellises.get_forward_scores(use_double_scores=True, log_semiring=False).cpu()
+        trellises = trellises.to("cpu")
+        singles = [trellises[i] for i in range(len(batch))]
+        for single, scores in zip(
+            singles, forward.split([single.shape[0] for single in singles]), strict=True
+        ):
+            single.forward_scores = scores.numpy()
+        return singles
+
+    def _to_lattice(
+        self,
+        trellis: k2.Fsa,
+        log_probs: LogProbs,
+        frames: NDArray[np.intp],
+        num_frames: int,
+        scales: Scales,
+    ) -> Lattice:
+        """Read k2's result, whose states are numbered frame by frame, as our trellis."""
+        src, dst, token = trellis.arcs_as_tensor().numpy()[:, :3].T
+        rows, origins = trellis.rows.numpy(), trellis.origins.numpy()
+        forward = trellis.forward_scores
+        first_state = src[np.searchsorted(rows, np.arange(len(frames) + 1))]
+
+        inner = slice(np.count_nonzero(token != END))
+        arcs = self.graph.fst.arcs.take(origins[inner])
+        links: Links = np.empty(len(arcs), dtype=LINK)
+        links["frame"] = frames[rows[inner]]
+        links["src"] = src[inner] - first_state[rows[inner]]
+        links["dst"] = dst[inner] - first_state[rows[inner] + 1]
+        links["token"], links["word"] = token[inner], arcs["olabel"]
+        links["am"], links["lm"] = log_probs[rows[inner], token[inner]], -arcs["cost"]
+        links["score"] = forward[src[inner]] + trellis.scores.numpy()[inner] - forward[dst[inner]]
+
+        last = slice(inner.stop, None)
+        states = origins[last] - self.graph.num_arcs
+        ends = end_links(self.graph, states, forward[src[last]], scales, num_frames)
+        builder = self._builder(scales, max(len(states), int(links["dst"].max()) + 1))
+        edges = np.searchsorted(links["frame"], np.arange(BLOCK_FRAMES, num_frames, BLOCK_FRAMES))
+        for block in np.split(links, edges):
+            builder.add(block)
+        return builder.finish(ends)
+
+    def _empty(self, scales: Scales) -> Lattice:
+        ends = end_links(self.graph, np.zeros(1, dtype=np.int32), np.zeros(1), scales, 0)
+        return self._builder(scales, 1).finish(ends)
+
+    def _builder(self, scales: Scales, width: int) -> LatticeBuilder:
+        return LatticeBuilder(self.graph, self.tokens, self.config, self.frame_shift, scales, width)
+
+
+def _to_fsa(graph: Graph) -> k2.Fsa:
+    """Return the graph without scores, with each state's arcs sorted by token and then its end.
+
+    The attribute `origins` numbers the graph's arcs, and after them the ends of its states.
+    """
+    states, arcs = graph.fst
+    numbers = np.arange(len(states), dtype=np.int32)
+    src = np.concatenate([np.repeat(numbers, states["num_arcs"]), numbers])
+    labels = np.concatenate([arcs["ilabel"] - 1, np.full_like(numbers, END)])
+    origins = np.argsort(pair_keys(src, labels.view(np.uint32)), kind="stable").astype(np.int32)
+    table = np.zeros((len(src), 4), dtype=np.int32)
+    table[:, 0], table[:, 2] = src[origins], labels[origins]
+    table[:, 1] = np.concatenate([arcs["dst"], np.full_like(numbers, len(states))])[origins]
+    fsa = k2.Fsa(torch.from_numpy(table))
+    fsa.origins = torch.from_numpy(origins)
+    return k2.create_fsa_vec([fsa])
+
+
+def _scaled_scores(graph: Graph, scales: Scales) -> NDArray[np.float32]:
+    """Return the scores of the graph's arcs, and after them those of its states' ends."""
+    states, arcs = graph.fst
+    lm_scale, word_bonus = np.float32(scales.lm_scale), np.float32(scales.word_bonus)
+    ends = np.full(len(states), -_MID_WORD_COST, dtype=np.float32)
+    ends[graph.boundary_states] = -lm_scale * states["final"][graph.boundary_states]
+    return np.concatenate([word_bonus * (arcs["olabel"] != 0) - lm_scale * arcs["cost"], ends])

@@ -1,0 +1,22 @@
+"""How widely a graph is searched."""
+
+from pydantic import Field
+
+from csasr.settings import Settings
+
+
+class SearchConfig(Settings):
+    """Limits that both searches obey. Beams are in nats, after scaling."""
+
+    # A hypothesis is dropped when it falls this far behind the best one of its frame.
+    search_beam: float = Field(default=14.0, gt=0, le=500)
+    # The lattice keeps the paths that end this close to the best one.
+    lattice_beam: float = Field(default=6.0, gt=0, le=500)
+    # The most hypotheses in a frame. For k2 it is a goal, which it meets by narrowing its beam.
+    max_active: int = Field(default=2000, ge=1, le=100_000)
+    # k2 widens its beam while it has fewer hypotheses than this. Our search has no need to.
+    min_active: int = Field(default=30, ge=1)
+    # Of each run of frames with a blank posterior above this, only one is searched. 1 skips none.
+    blank_threshold: float = Field(default=0.98, ge=0.5, le=1)
+    # Where a lattice would be denser than this, its beam narrows for a few seconds.
+    max_arcs_per_second: int = Field(default=1000, ge=1, le=1_000_000)

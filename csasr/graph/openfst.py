@@ -1,0 +1,54 @@
+"""OpenFst's `const` file format, whose two tables are the arrays that the search runs on."""
+
+import struct
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+STATE = np.dtype(
+    [
+        ("final", "<f4"),
+        ("first_arc", "<i4"),
+        ("num_arcs", "<i4"),
+        ("num_input_epsilons", "<i4"),
+        ("num_output_epsilons", "<i4"),
+    ]
+)
+ARC = np.dtype([("ilabel", "<i4"), ("olabel", "<i4"), ("cost", "<f4"), ("dst", "<i4")])
+
+_ALIGNMENT = 16
+_MAGIC, _ALIGNED_VERSION, _IS_ALIGNED, _IS_EXPANDED, _START = 2125659606, 1, 4, 1, 0
+_PREAMBLE = struct.pack(
+    "<ii5si8siiQq",
+    *(_MAGIC, 5, b"const", 8, b"standard", _ALIGNED_VERSION, _IS_ALIGNED, _IS_EXPANDED, _START),
+)
+_SIZES = struct.Struct("<qq")
+
+
+class Fst(NamedTuple):
+    """A transducer that starts in state 0. Costs are negated natural logs; `inf` is not final."""
+
+    states: NDArray[np.void]
+    arcs: NDArray[np.void]
+
+
+def write_fst(fst: Fst, path: Path) -> None:
+    with path.open("wb") as file:
+        file.write(_PREAMBLE + _SIZES.pack(len(fst.states), len(fst.arcs)))
+        for table in fst:
+            file.write(bytes(-file.tell() % _ALIGNMENT))
+            file.write(table.data)
+
+
+def parse_fst(contents: NDArray[np.uint8]) -> Fst:
+    """Return views of the tables in the bytes of a file that `write_fst` wrote."""
+    sizes = _SIZES.unpack_from(contents.data, len(_PREAMBLE))
+    offset = len(_PREAMBLE) + _SIZES.size
+    tables = []
+    for size, dtype in zip(sizes, (STATE, ARC), strict=True):
+        offset += -offset % _ALIGNMENT
+        tables.append(np.frombuffer(contents.data, dtype, size, offset))
+        offset += size * dtype.itemsize
+    return Fst(*tables)

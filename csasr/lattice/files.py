@@ -1,0 +1,142 @@
+"""Saved lattices: a folder with a header, and NumPy archives that each hold many lattices."""
+
+import json
+import zipfile
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from csasr.errors import CsasrError
+from csasr.graph.folders import FolderFormat
+from csasr.lattice.lattice import NO_WORD, WORD_ARC, Lattice
+from csasr.text.tokens import TokenTable
+
+LATTICE_FOLDER = FolderFormat("lattices", 1, ("shard-*.npz",), "Make them with `csasr decode`.")
+
+
+def write_lattices(
+    path: Path, lattices: Iterable[tuple[str, Lattice]], arcs_per_shard: int = 1_000_000
+) -> None:
+    """Write one model's lattices to the folder `path`, whole or not at all, a shard at a time."""
+    ids: set[str] = set()
+    digest = ""
+    shard: dict[str, Lattice] = {}
+    num_shards = num_arcs = 0
+    with LATTICE_FOLDER.writing(path) as partial:
+        for utterance, lattice in lattices:
+            digest = digest or lattice.token_digest
+            if utterance in ids:
+                raise CsasrError(f"{path}: two lattices have the id '{utterance}'. Rename one.")
+            if lattice.token_digest != digest:
+                raise CsasrError(f"{path}: '{utterance}' is another model's. Save it elsewhere.")
+            ids.add(utterance)
+            shard[utterance] = lattice
+            num_arcs += lattice.num_arcs
+            if num_arcs >= arcs_per_shard:
+                _write_shard(_shard_path(partial, num_shards), shard)
+                shard, num_shards, num_arcs = {}, num_shards + 1, 0
+        if shard:
+            _write_shard(_shard_path(partial, num_shards), shard)
+            num_shards += 1
+        fields = {"num_shards": num_shards, "num_lattices": len(ids)}
+        LATTICE_FOLDER.write_header(partial, digest, fields)
+
+
+def read_lattices(
+    path: Path | str, tokens: TokenTable | None = None
+) -> Iterator[tuple[str, Lattice]]:
+    """Yield ids and lattices in the order written. Given tokens, refuse another model's."""
+    folder = Path(path)
+    header = LATTICE_FOLDER.read_header(folder, {"num_shards": int, "num_lattices": int}, tokens)
+    count = 0
+    for number in range(header["num_shards"]):
+        shard = _shard_path(folder, number)
+        try:
+            lattices = _read_shard(shard, header["token_digest"])
+        except OSError as error:
+            raise LATTICE_FOLDER.error(shard, f"cannot be read: {error.strerror}") from error
+        except (zipfile.BadZipFile, EOFError, KeyError, TypeError, ValueError) as error:
+            raise LATTICE_FOLDER.error(shard, f"is damaged: {error}") from error
+        count += len(lattices)
+        yield from lattices.items()
+    if count != header["num_lattices"]:
+        raise LATTICE_FOLDER.error(folder, f"has {count} of its {header['num_lattices']} lattices")
+
+
+def _shard_path(folder: Path, number: int) -> Path:
+    return folder / f"shard-{number:05d}.npz"
+
+
+def _write_shard(path: Path, lattices: dict[str, Lattice]) -> None:
+    """Arcs lie end to end, and so do the score columns. The index says what belongs to whom."""
+    index = [
+        {
+            "id": utterance,
+            "num_arcs": lattice.num_arcs,
+            "scores": list(lattice.scores),
+            "words": lattice.words,
+            "langs": lattice.langs,
+            "num_frames": lattice.num_frames,
+            "frame_shift": lattice.frame_shift,
+            "of_pieces": lattice.of_pieces,
+        }
+        for utterance, lattice in lattices.items()
+    ]
+    columns = [column for lattice in lattices.values() for column in lattice.scores.values()]
+    np.savez(
+        path,
+        index=np.frombuffer(json.dumps(index, ensure_ascii=False).encode(), dtype=np.uint8),
+        arcs=np.concatenate([lattice.arcs for lattice in lattices.values()]),
+        scores=np.concatenate(columns, dtype=np.float32),
+    )
+
+
+def _read_shard(path: Path, token_digest: str) -> dict[str, Lattice]:
+    with path.open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
+        index, arcs, scores = (archive[name] for name in ("index", "arcs", "scores"))
+    lattices = {}
+    for entry in json.loads(index.tobytes()):
+        size, names = entry["num_arcs"], entry["scores"]
+        own_arcs, arcs = np.split(arcs, [size])
+        own_scores, scores = np.split(scores, [size * len(names)])
+        lattice = Lattice(
+            arcs=own_arcs,
+            scores=dict(zip(names, own_scores.reshape(len(names), size), strict=True)),
+            words=tuple(entry["words"]),
+            langs=tuple(entry["langs"]),
+            num_frames=int(entry["num_frames"]),
+            frame_shift=float(entry["frame_shift"]),
+            token_digest=token_digest,
+            of_pieces=bool(entry["of_pieces"]),
+        )
+        if fault := _fault(lattice, size):
+            raise ValueError(f"lattice '{entry['id']}' has {fault}")
+        lattices[entry["id"]] = lattice
+    return lattices
+
+
+def _fault(lattice: Lattice, size: int) -> str | None:
+    """Say what is wrong with a lattice from outside. The Numba code checks no index itself."""
+    arcs = lattice.arcs
+    if arcs.dtype != WORD_ARC or arcs.shape != (size,) or not size:
+        return "missing arcs, or arcs of another type"
+    if not {"am", "lm"} <= lattice.scores.keys():
+        return "no 'am' or no 'lm' score"
+    if not all(np.isfinite(column).all() for column in lattice.scores.values()):
+        return "a score that is not finite"
+    steps = np.diff(arcs["dst"], prepend=0)
+    if not ((steps == 0) | (steps == 1)).all():
+        return "arcs out of order, or a node that no arc reaches"
+    for name, limit in (
+        ("src", arcs["dst"]),
+        ("word", len(lattice.words)),
+        ("lang", len(lattice.langs)),
+        ("start", arcs["end"] + 1),
+        ("end", lattice.num_frames + 1),
+    ):
+        if not ((arcs[name] >= 0) & (arcs[name] < limit)).all():
+            return f"an arc whose '{name}' is out of range"
+    if (arcs["word"][arcs["dst"] == arcs["dst"][-1]] != NO_WORD).any():
+        return "a word on an arc into its last node"
+    return None
