@@ -30,6 +30,11 @@ class TokenTable:
         return {symbol: token for token, symbol in enumerate(self.symbols)}
 
     @cached_property
+    def languages(self) -> tuple[str, ...]:
+        """The languages, in the order of their first pieces."""
+        return tuple(dict.fromkeys(lang for lang in self.langs if lang))
+
+    @cached_property
     def silent(self) -> tuple[int, ...]:
         """Blank and the tokens that are folded into it before any search."""
         return tuple(token for token, lang in enumerate(self.langs) if not lang)

@@ -1,0 +1,42 @@
+"""Settings of the spelling table and the tokenizer."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field, field_validator
+
+from csasr.settings import Settings
+
+
+class Inventory(Settings):
+    """One SentencePiece model: the words of one language in one script."""
+
+    lang: str = Field(pattern="^[a-z]{2,3}$")  # ISO 639
+    script: str = Field(pattern="^[A-Z][a-z]{3}$")  # ISO 15924
+    pieces: int = Field(200, ge=1, le=100_000)  # At most; but every letter is always a piece.
+
+    @property
+    def name(self) -> str:
+        return f"{self.lang}-{self.script.lower()}"
+
+
+class TextConfig(Settings):
+    # The script that the corpus's Hindi is brought to. `as-written` keeps both.
+    script: Literal["majority", "devanagari", "latin", "as-written"] = "majority"
+    # Your own rows for the spelling table. They win over the learned ones.
+    spelling: Path | None = None
+    inventories: tuple[Inventory, ...] = Field(
+        (
+            Inventory(lang="hi", script="Deva"),
+            Inventory(lang="en", script="Latn"),
+            Inventory(lang="hi", script="Latn"),
+        ),
+        min_length=1,
+    )
+
+    @field_validator("inventories")
+    @classmethod
+    def _refuse_repeats(cls, inventories: tuple[Inventory, ...]) -> tuple[Inventory, ...]:
+        if len({inventory.name for inventory in inventories}) < len(inventories):
+            raise ValueError("two inventories have the same language and script")
+        return inventories

@@ -1,0 +1,144 @@
+"""The concatenated tokenizer: one SentencePiece model per inventory, so an id gives a language.
+
+Ids run: blank, `[UNK]`, a tag for each language, then each inventory's pieces.
+"""
+
+import io
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import regex
+from pydantic import TypeAdapter
+from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
+
+from csasr.errors import CsasrError
+from csasr.files import read_text
+from csasr.text.config import Inventory
+from csasr.text.normalise import script_of
+from csasr.text.spoken import TaggedWord
+from csasr.text.tokens import TokenTable
+
+UNKNOWN = 1
+_INDIC_BLOCKS = "".join(map(chr, range(0x0600, 0x0E00)))
+
+
+@dataclass(frozen=True)
+class _Part:
+    inventory: Inventory
+    model: bytes
+    # Whether the training text had any word of this inventory. The network never emits idle pieces.
+    live: bool
+
+
+_INDEX = TypeAdapter(list[tuple[Inventory, bool]])
+
+
+class Tokenizer:
+    def __init__(self, parts: Sequence[_Part]) -> None:
+        self._parts = tuple(parts)
+        tags = [_tag(part.inventory.lang) for part in parts]
+        symbols = dict.fromkeys(["<blk>", "[UNK]", *tags], "")
+        self._spellers = []
+        for part in parts:
+            processor = SentencePieceProcessor(model_proto=part.model)
+            # Piece 0 of each model is its own <unk>, which gets no id here.
+            self._spellers.append((part, processor, len(symbols) - 1))
+            for piece in processor.id_to_piece(list(range(1, len(processor)))):
+                symbol = f"{piece}@{part.inventory.name}" if piece in symbols else piece
+                symbols[symbol] = part.inventory.lang
+        self.tokens = TokenTable(tuple(symbols), tuple(symbols.values()))
+
+    @classmethod
+    def train(cls, words: Iterable[TaggedWord], inventories: Sequence[Inventory]) -> "Tokenizer":
+        """Learn each inventory's pieces from the running words that belong to it."""
+        counts = Counter(words)
+        parts = []
+        for inventory in inventories:
+            own = {
+                word: count
+                for (word, lang), count in counts.items()
+                if (lang, script_of(word)) == (inventory.lang, inventory.script)
+            }
+            parts.append(_Part(inventory, _train_pieces(own, inventory), live=bool(own)))
+        return cls(parts)
+
+    def spell(self, word: TaggedWord) -> tuple[int, ...] | None:
+        """Return a word's tokens, or None if no inventory has its letters.
+
+        The inventory is that of its language and script, or else another live one of its script.
+        """
+        script = script_of(word.word)
+        fitting = [speller for speller in self._spellers if speller[0].inventory.script == script]
+        fitting.sort(key=lambda it: (not it[0].live, it[0].inventory.lang != word.lang))
+        for _, processor, offset in fitting:
+            pieces = processor.encode(word.word)
+            if pieces and processor.unk_id() not in pieces:
+                return tuple(offset + piece for piece in pieces)
+        return None
+
+    def encode(self, words: Iterable[TaggedWord]) -> list[tuple[int, ...]]:
+        """Return each word's training target: its pieces, after a tag if the language switches."""
+        targets: list[tuple[int, ...]] = []
+        current = ""
+        for word in words:
+            pieces = self.spell(word) or (UNKNOWN,)
+            lang = self.tokens.langs[pieces[0]] or current
+            switched = current and lang != current
+            targets.append((self.tokens.ids[_tag(lang)], *pieces) if switched else pieces)
+            current = lang
+        return targets
+
+    def save(self, folder: Path) -> None:
+        for part in self._parts:
+            (folder / f"{part.inventory.name}.model").write_bytes(part.model)
+        index = [(part.inventory, part.live) for part in self._parts]
+        (folder / "inventories.json").write_bytes(_INDEX.dump_json(index, indent=1))
+        table = "".join(f"{symbol} {token}\n" for symbol, token in self.tokens.ids.items())
+        (folder / "tokens.txt").write_text(table, encoding="utf-8")
+
+    @classmethod
+    def load(cls, folder: Path) -> "Tokenizer":
+        try:
+            index = _INDEX.validate_json(read_text(folder / "inventories.json"))
+            models = [(folder / f"{inventory.name}.model").read_bytes() for inventory, _ in index]
+            return cls(
+                [_Part(i, model, live) for (i, live), model in zip(index, models, strict=True)]
+            )
+        except (ValueError, RuntimeError) as error:
+            raise CsasrError(f"{folder}: the tokenizer's files are damaged.") from error
+
+
+def _tag(lang: str) -> str:
+    return f"[{lang.upper()}]"
+
+
+def _train_pieces(counts: dict[str, int], inventory: Inventory) -> bytes:
+    letters = {letter for word in counts for letter in word} | _alphabet(inventory.script)
+    counts = dict.fromkeys(sorted(letters), 1) | counts
+    smallest = len(letters) + 2  # With <unk> and the word-start mark.
+    model = io.BytesIO()
+    SentencePieceTrainer.train(
+        sentence_iterator=(word for word, count in sorted(counts.items()) for _ in range(count)),
+        model_writer=model,
+        model_type="bpe",
+        vocab_size=max(inventory.pieces + 1, smallest) if len(counts) > len(letters) else smallest,
+        hard_vocab_limit=False,
+        character_coverage=1.0,
+        normalization_rule_name="identity",
+        bos_id=-1,
+        eos_id=-1,
+        minloglevel=2,
+    )
+    return model.getvalue()
+
+
+def _alphabet(script: str) -> set[str]:
+    """Return the letters of normalised text, so that words new to the corpus can be spelled."""
+    if script == "Latn":
+        return set("abcdefghijklmnopqrstuvwxyz'")
+    if script == "Deva":
+        return set("अआइईउऊऋएऐऑओऔकखगघङचछजझञटठडढणतथदधनपफबभमयरलळवशषसहािीुूृॅेैॉोौंः़्")
+    letters = regex.findall(r"[\p{L}\p{M}]", _INDIC_BLOCKS)
+    return {letter for letter in letters if script_of(letter) == script}
