@@ -1,0 +1,1 @@
+"""Synthetic speech: espeak-ng for the demo, and Kokoro for natural voices."""
