@@ -1,0 +1,98 @@
+"""The Conformer-CTC, with language heads whose posteriors go back into the stream."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from csasr.model.conformer import ConformerBlock, attention_mask
+from csasr.model.subsampling import ConvSubsampling, StackSubsampling
+from csasr.runtime.model_folder import ModelInfo
+from csasr.text.tokens import TokenTable
+
+
+class NetworkOutput(NamedTuple):
+    """Natural-log posteriors.
+
+    Attributes:
+        tokens: (batch, frames, tokens). Blank is 0.
+        languages: For each head, (batch, frames, 1 + languages). Class 0 is "no speech".
+        lengths: (batch,) valid frames.
+    """
+
+    tokens: Tensor
+    languages: list[Tensor]
+    lengths: Tensor
+
+
+class LanguageHead(nn.Module):
+    def __init__(self, dim: int, classes: int, inject: bool) -> None:
+        super().__init__()
+        self.classify = nn.Linear(dim, classes)
+        self.inject = nn.Linear(classes, dim, bias=False) if inject else None
+
+    def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        """Return the stream, and the languages' log-posteriors."""
+        log_probs = self.classify(x).float().log_softmax(-1)
+        return x + self.inject(log_probs.exp()) if self.inject else x, log_probs
+
+
+class ConformerCtc(nn.Module):
+    feature_mean: Tensor
+    feature_std: Tensor
+    silent: Tensor
+    priors: Tensor  # The mean posterior of each token in training.
+
+    def __init__(self, info: ModelInfo, tokens: TokenTable) -> None:
+        super().__init__()
+        config, width = info.config, info.feature_width
+        self.stride = info.stride
+        self.register_buffer("feature_mean", torch.zeros(width))
+        self.register_buffer("feature_std", torch.ones(width))
+        self.register_buffer("priors", torch.full((len(tokens),), 1 / len(tokens)))
+        silent = torch.tensor([not lang for lang in tokens.langs])
+        self.register_buffer("silent", silent, persistent=False)
+        self.subsampling = (
+            StackSubsampling(width, config.dim, self.stride)
+            if config.encoder
+            else ConvSubsampling(width, config.subsampling_channels, config.dim, self.stride)
+        )
+        self.blocks = nn.ModuleList(ConformerBlock(config) for _ in range(config.blocks))
+        self.language_heads = nn.ModuleDict(
+            {
+                str(block): LanguageHead(
+                    config.dim, 1 + len(tokens.languages), config.inject_posteriors
+                )
+                for block in config.lid_blocks
+            }
+        )
+        self.output = nn.Linear(config.dim, len(tokens))
+
+    @property
+    def log_priors(self) -> Tensor:
+        """The floor keeps a token that training never saw from getting a huge boost."""
+        return self.priors.log().clamp(min=-12)
+
+    def search_scores(self, log_probs: Tensor, prior_scale: float) -> Tensor:
+        """Divide posteriors by the scaled priors, and fold the tags and `[UNK]` into blank."""
+        scores = (log_probs - prior_scale * self.log_priors).log_softmax(-1)
+        blank = scores.masked_fill(~self.silent, -1e4).logsumexp(-1, keepdim=True)
+        return torch.cat([blank, scores.masked_fill(self.silent, -1e4)[..., 1:]], dim=-1)
+
+    def forward(
+        self, features: Tensor, lengths: Tensor, chunk: int | None = None, left_chunks: int = 0
+    ) -> NetworkOutput:
+        """Run on padded (batch, frames, width) features.
+
+        With `chunk`, in output frames, no output depends on audio after the end of its chunk.
+        """
+        x = self.subsampling((features - self.feature_mean) / self.feature_std).float()
+        lengths = torch.div(lengths, self.stride, rounding_mode="floor")
+        mask = attention_mask(lengths, x.shape[1], chunk, left_chunks)
+        languages = []
+        for number, block in enumerate(self.blocks, start=1):
+            x = block(x, mask)
+            if str(number) in self.language_heads:
+                x, log_probs = self.language_heads[str(number)](x)
+                languages.append(log_probs)
+        return NetworkOutput(self.output(x).float().log_softmax(-1), languages, lengths)

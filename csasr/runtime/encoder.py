@@ -1,0 +1,41 @@
+"""The frozen pretrained front end. Training and serving run the same ONNX file."""
+
+import hashlib
+import os
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from csasr.audio.reading import SAMPLE_RATE, resample
+from csasr.errors import CsasrError
+from csasr.runtime.config import EncoderConfig
+from csasr.runtime.session import open_session
+
+MAX_SECONDS = 30
+_RATE = 16000
+_SAMPLES_PER_FRAME = SAMPLE_RATE // 50
+
+
+def encoder_file(config: EncoderConfig) -> Path:
+    """Return where the converted encoder is kept, for all models that use it."""
+    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    digest = hashlib.sha256(config.model_dump_json().encode()).hexdigest()[:8]
+    return home / "csasr" / f"{Path(config.name).name}-{digest}.onnx"
+
+
+class PretrainedEncoder:
+    def __init__(self, config: EncoderConfig, threads: int = 0) -> None:
+        path = encoder_file(config)
+        if not path.exists():
+            raise CsasrError(
+                f"The encoder {config.name} has not been converted on this machine. "
+                "Run `csasr export --model DIR` once."
+            )
+        self._session = open_session(path, threads)
+
+    def __call__(self, samples: NDArray[np.float32]) -> NDArray[np.float32]:
+        """Map 20 ms to 30 s of 8 kHz audio to (frames, width) at 50 frames a second."""
+        wide = resample(samples[: MAX_SECONDS * SAMPLE_RATE], SAMPLE_RATE, _RATE)
+        features = self._session.run(None, {"samples": wide[None]})[0][0]
+        return features[: len(samples) // _SAMPLES_PER_FRAME]

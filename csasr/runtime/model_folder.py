@@ -1,0 +1,106 @@
+"""A model's folder: its files, and what it says of itself."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import ValidationError
+
+from csasr.errors import CsasrError
+from csasr.files import read_text
+from csasr.runtime.config import ModelConfig
+from csasr.settings import Settings
+from csasr.text.spelling import SpellingTable
+from csasr.text.tokenizer import Tokenizer
+from csasr.text.tokens import TokenTable
+
+FORMAT_VERSION = 1
+
+
+class ModelInfo(Settings):
+    """`model.json`: all that the front end and the network's shape depend on."""
+
+    format_version: int = FORMAT_VERSION
+    config: ModelConfig
+    token_digest: str
+    frame_rate: int
+    feature_width: int
+    prior_scale: float  # As in training. Forced alignment uses it.
+
+    @property
+    def frame_shift(self) -> float:
+        return 1 / self.frame_rate
+
+    @property
+    def stride(self) -> int:
+        """Feature frames for each output frame."""
+        return (50 if self.config.encoder else 100) // self.frame_rate
+
+
+class Tuning(Settings):
+    """`tuning.json`: the decoding settings that won on the dev set."""
+
+    prior_scale: float = 0.0
+    lm_scale: float = 0.5
+    word_bonus: float = 0.0
+
+
+class ModelFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.info_file = path / "model.json"
+        self.weights_file = path / "model.safetensors"
+        self.onnx_file = path / "model.onnx"
+        self.tuning_file = path / "tuning.json"
+        self.spelling_file = path / "spelling.tsv"
+        self.lexicon_file = path / "lexicon.txt"
+        self.lm_file = path / "lm.arpa.gz"
+
+    @cached_property
+    def info(self) -> ModelInfo:
+        if not self.info_file.is_file():
+            raise CsasrError(
+                f"{self.path} is not a model folder: it has no {self.info_file.name}. "
+                "The recipe leaves one in exp/model."
+            )
+        info = _read(ModelInfo, self.info_file)
+        if info.format_version > FORMAT_VERSION:
+            raise CsasrError(f"{self.path} was made by a newer csasr. Upgrade csasr to open it.")
+        return info
+
+    @cached_property
+    def tokenizer(self) -> Tokenizer:
+        digest = self.info.token_digest
+        tokenizer = Tokenizer.load(self.path)
+        if tokenizer.tokens.digest != digest:
+            raise CsasrError(f"{self.path}: the tokenizer is not the one that trained this model.")
+        return tokenizer
+
+    @property
+    def tokens(self) -> TokenTable:
+        return self.tokenizer.tokens
+
+    @cached_property
+    def spelling(self) -> SpellingTable:
+        return SpellingTable.read(self.spelling_file)
+
+    @property
+    def tuning(self) -> Tuning:
+        return _read(Tuning, self.tuning_file) if self.tuning_file.exists() else Tuning()
+
+    def exported(self, file: Path) -> Path:
+        """Return one of the files that the recipe's last stage adds, or say how to get it."""
+        if not file.is_file():
+            raise CsasrError(f"{self.path} has no {file.name}. Run the recipe through stage 9.")
+        return file
+
+
+_S = TypeVar("_S", bound=Settings)
+
+
+def _read(kind: type[_S], path: Path) -> _S:
+    try:
+        return kind.model_validate_json(read_text(path))
+    except ValidationError as error:
+        cause = error.errors()[0]["msg"]
+        raise CsasrError(f"{path} is damaged, or was made by a newer csasr: {cause}") from error

@@ -1,0 +1,37 @@
+"""An exported model: from 8 kHz samples to the scores that a search reads."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from csasr.audio.fbank import compute_fbank
+from csasr.audio.reading import Samples
+from csasr.runtime.encoder import PretrainedEncoder
+from csasr.runtime.model_folder import ModelFolder
+from csasr.runtime.session import open_session
+from csasr.runtime.windows import LogProbs, run_in_windows
+
+
+class OnnxModel:
+    def __init__(self, folder: ModelFolder) -> None:
+        self._frame_rate, self._columns = folder.info.frame_rate, len(folder.tokens)
+        self._session = open_session(folder.exported(folder.onnx_file))
+        config = folder.info.config
+        self._front_end: Callable[[Samples], NDArray[np.float32]] = (
+            PretrainedEncoder(config.encoder)
+            if config.encoder
+            else partial(compute_fbank, config=config.fbank)
+        )
+
+    def log_probs(self, samples: Samples) -> LogProbs:
+        """Return (frames, tokens), with the tuned priors applied and the tags folded into blank."""
+        return run_in_windows(self._run, [samples], self._frame_rate, self._columns)[0]
+
+    def _run(self, windows: Sequence[Samples]) -> list[LogProbs]:
+        outputs = []
+        for features in map(self._front_end, windows):
+            inputs = {"features": features[None], "lengths": np.array([len(features)], np.int64)}
+            outputs.append(self._session.run(["log_probs"], inputs)[0][0])
+        return outputs

@@ -1,0 +1,19 @@
+"""Opening ONNX files."""
+
+from pathlib import Path
+
+import onnxruntime
+
+from csasr.errors import CsasrError
+
+
+def open_session(path: Path, threads: int = 0) -> onnxruntime.InferenceSession:
+    """Load a model for the CPU. With 0 `threads` it uses every core."""
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    # Idle threads would otherwise spin on the cores that the search and other sessions need.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    try:
+        return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+    except Exception as error:  # Its errors share no narrower base.
+        raise CsasrError(f"{path} is damaged: delete it and make it again. {error}") from error

@@ -1,0 +1,36 @@
+"""Settings of the loss and the trainer."""
+
+from pydantic import Field
+
+from csasr.settings import Settings
+
+
+class LossConfig(Settings):
+    """Loss = CTC + lid_weight LID + lal_weight LAL + confidence_weight over-confidence."""
+
+    lid_weight: float = Field(0.3, ge=0)
+    lal_weight: float = Field(0.4, ge=0)
+    # CTC sees posteriors divided by the label priors to this power, which makes it less peaky.
+    prior_scale: float = Field(0.3, ge=0, le=1)
+    # The penalty is on frames within this many seconds of a switch.
+    confidence_weight: float = Field(0.05, ge=0)
+    confidence_window: float = Field(0.08, ge=0, le=2)
+
+
+class TrainConfig(Settings):
+    epochs: int = Field(30, ge=1)
+    # After this many epochs the cuts are aligned, to find their switch points and spoken numbers.
+    align_after: int = Field(3, ge=1)
+    batch_seconds: float = Field(120, ge=1)
+    learning_rate: float = Field(1.5e-3, gt=0)
+    # The rate rises over this share of training, and then falls to zero.
+    warmup_share: float = Field(0.1, gt=0, lt=1)
+    weight_decay: float = Field(0.01, ge=0)
+    # The share of batches trained with attention in chunks, and the longest chunk in seconds.
+    chunk_prob: float = Field(0.5, ge=0, le=1)
+    max_chunk: float = Field(1.0, ge=0.04)
+    # Augmented copies of each cut that a pretrained front end encodes once and keeps.
+    copies: int = Field(4, ge=1)
+    bfloat16: bool = True  # Where the hardware has it.
+    seed: int = Field(0, ge=0)
+    loss: LossConfig = LossConfig()

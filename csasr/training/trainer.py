@@ -1,0 +1,166 @@
+"""The one trainer: warm up, align, and go on with noise at the switch points."""
+
+import logging
+import os
+import time
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch.utils.data import DataLoader
+from tqdm import tqdm
+
+from csasr.errors import CsasrError
+from csasr.model.acoustic import AcousticModel
+from csasr.model.device import has_fast_bfloat16
+from csasr.training.align import align_examples
+from csasr.training.batches import Batch, Epoch, FreshFeatures
+from csasr.training.checkpoint import resume, save_checkpoint
+from csasr.training.config import TrainConfig
+from csasr.training.examples import Example
+from csasr.training.losses import Objective, valid_frames
+from csasr.training.viterbi import frames_needed
+
+logger = logging.getLogger(__name__)
+
+_CHECKPOINT_SECONDS = 60
+_MAX_GRADIENT_NORM = 1.0
+_PRIOR_UPDATE = 0.02
+
+
+class Trainer:
+    def __init__(
+        self,
+        model: AcousticModel,
+        features: FreshFeatures,
+        config: TrainConfig,
+        checkpoint: Path,
+        run: str,
+    ) -> None:
+        """`run` names the data and settings: only a checkpoint of the same name is resumed."""
+        self.model, self.network = model, model.network
+        self.features, self.config, self.checkpoint = features, config, checkpoint
+        self.objective = Objective(config.loss, model.tokenizer.tokens, model.info.frame_rate)
+        self.bfloat16 = config.bfloat16 and has_fast_bfloat16(model.device)
+        self.optimizer = torch.optim.AdamW(
+            self.network.parameters(), betas=(0.9, 0.98), weight_decay=config.weight_decay
+        )
+        self.progress = resume(checkpoint, self.network, self.optimizer, run)
+
+    def train(self, examples: Sequence[Example]) -> list[dict[str, float]]:
+        """Train to the last epoch, and return each epoch's mean losses."""
+        progress, config = self.progress, self.config
+        while progress.epoch < config.epochs:
+            if progress.epoch >= config.align_after and progress.aligned is None:
+                progress.aligned = self._align(examples)
+                self._save()
+            current = self._current(examples)
+            epoch = Epoch(progress.epoch, current, self.features, self.model.tokenizer, config)
+            if progress.epoch == progress.batch == 0:
+                self._measure_features(current)
+            self._run_epoch(epoch)
+        return progress.history
+
+    def _current(self, examples: Sequence[Example]) -> Sequence[Example]:
+        aligned = self.progress.aligned
+        if aligned is None:
+            # Until a number's reading is known, a guess would teach the network the wrong words.
+            certain = [example for example in examples if len(example.readings) == 1]
+            waiting = self.config.align_after < self.config.epochs
+            return certain if waiting and 2 * len(certain) >= len(examples) else examples
+        choices = (aligned.get(example.cut.id, (0, [])) for example in examples)
+        return [
+            replace(example, readings=[example.readings[reading]], switch_points=switch_points)
+            for example, (reading, switch_points) in zip(examples, choices, strict=True)
+        ]
+
+    def _align(self, examples: Sequence[Example]) -> dict[str, tuple[int, list[float]]]:
+        needed = [
+            example
+            for example in examples
+            if len(example.readings) > 1 or len({lang for _, lang in example.readings[0]}) > 1
+        ]
+        return {
+            example.cut.id: (alignment.reading, alignment.transcript.switch_points)
+            for example, alignment in zip(needed, align_examples(self.model, needed), strict=True)
+            if alignment
+        }
+
+    def _measure_features(self, examples: Sequence[Example]) -> None:
+        sample = examples[:: 1 + len(examples) // 200]
+        frames = torch.cat(self.features.read(sample, 0, np.random.default_rng(self.config.seed)))
+        self.network.feature_mean.copy_(frames.mean(0))
+        self.network.feature_std.copy_(frames.std(0).clamp(min=1e-3))
+
+    def _run_epoch(self, epoch: Epoch) -> None:
+        progress, saved_at = self.progress, time.monotonic()
+        loader = DataLoader(
+            epoch,
+            batch_size=None,
+            sampler=range(progress.batch, len(epoch)),
+            num_workers=min((os.cpu_count() or 1) // 4, 8),
+        )
+        title = f"Epoch {epoch.number + 1}/{self.config.epochs}"
+        bar = tqdm(loader, title, len(epoch), leave=False, initial=progress.batch, disable=None)
+        self.network.train()
+        for batch in bar:
+            losses = self._step(batch, (epoch.number + (progress.batch + 0.5) / len(epoch)))
+            bar.set_postfix(losses, refresh=False)
+            progress.sums |= {name: progress.sums.get(name, 0) + v for name, v in losses.items()}
+            progress.batch += 1
+            if time.monotonic() - saved_at > _CHECKPOINT_SECONDS:
+                self._save()
+                saved_at = time.monotonic()
+        means = {name: total / len(epoch) for name, total in progress.sums.items()}
+        logger.info("%s: %s", title, ", ".join(f"{name} {v:.3f}" for name, v in means.items()))
+        progress.history.append(means)
+        progress.epoch, progress.batch, progress.sums = progress.epoch + 1, 0, {}
+        self._save()
+
+    def _step(self, batch: Batch, epochs_done: float) -> dict[str, float]:
+        config, device = self.config, self.model.device
+        # Speeding a cut up can leave it too few frames.
+        fits = [
+            row
+            for row, length in enumerate(batch.lengths.tolist())
+            if frames_needed(batch.targets[row]) <= length // self.network.stride
+        ]
+        if not fits:
+            return {}
+        rng = np.random.default_rng([config.seed, self.progress.epoch, self.progress.batch, 1])
+        torch.manual_seed(rng.integers(1 << 62))
+        features, lengths = batch.features[fits].to(device), batch.lengths[fits].to(device)
+        with torch.autocast(device.type, torch.bfloat16) if self.bfloat16 else nullcontext():
+            output = self.network(features, lengths, *self._draw_chunks(rng))
+        terms = self.objective(
+            output, [batch.targets[row] for row in fits], self.network.log_priors
+        )
+        self.optimizer.zero_grad(set_to_none=True)
+        terms["loss"].backward()
+        norm = torch.nn.utils.clip_grad_norm_(self.network.parameters(), _MAX_GRADIENT_NORM)
+        if not norm.isfinite():
+            raise CsasrError("Training diverged. Lower train.learning_rate.")
+        for group in self.optimizer.param_groups:
+            group["lr"] = self._learning_rate(epochs_done / config.epochs)
+        self.optimizer.step()
+        posteriors = output.tokens.detach()[valid_frames(output.lengths, output.tokens.shape[1])]
+        self.network.priors.lerp_(posteriors.exp().mean(0), _PRIOR_UPDATE)
+        return {name: value.item() for name, value in terms.items()}
+
+    def _draw_chunks(self, rng: np.random.Generator) -> tuple[int | None, int]:
+        """Return the frames in a chunk, or None for full context, and the chunks of history."""
+        if rng.random() >= self.config.chunk_prob:
+            return None, 0
+        frame_rate = self.model.info.frame_rate
+        chunk = int(rng.integers(round(self.config.max_chunk * frame_rate))) + 1
+        return chunk, int(np.ceil(rng.uniform(1, 5) * frame_rate / chunk))
+
+    def _learning_rate(self, share_done: float) -> float:
+        warmup = self.config.warmup_share
+        return self.config.learning_rate * min(share_done / warmup, (1 - share_done) / (1 - warmup))
+
+    def _save(self) -> None:
+        save_checkpoint(self.checkpoint, self.network, self.optimizer, self.progress)
