@@ -1,0 +1,92 @@
+"""`csasr doctor`. It needs only the standard library, so that it runs in a broken install."""
+
+import argparse
+import platform
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from importlib import metadata
+from typing import NamedTuple
+
+from csasr.fsa.install import REMEDY, installed_version
+
+_REINSTALL = "Run `utils/setup.sh` in the checkout, or `pip install --force-reinstall {}`."
+
+
+class Check(NamedTuple):
+    """Code that does a little real work with a library, and may print what it found."""
+
+    distribution: str
+    needed_for: str
+    code: str
+    remedy: str = _REINSTALL
+    optional: bool = False
+
+
+CHECKS = (
+    Check("pydantic", "every command", "import csasr.settings"),
+    Check("numba", "graphs, search and scoring", "import numba; numba.njit(lambda: 0)()"),
+    Check("sentencepiece", "the tokenizer", "import csasr.text.tokenizer"),
+    Check("onnxruntime", "transcribe", "import csasr.runtime.onnx_model"),
+    Check(
+        "av",
+        "audio files and codecs",
+        "import typing, numpy; from csasr.data import codecs, config\n"
+        "for codec in typing.get_args(config.Codec):\n"
+        "    codecs.transcode(numpy.zeros(800, 'float32'), codec)",
+    ),
+    Check(
+        "espeakng-loader",
+        "synthetic speech",
+        "from csasr.data.synthesis import espeak; espeak.phonemes('नमस्ते', 'hi')",
+    ),
+    Check(
+        "torch",
+        "training",
+        "import torch; from csasr.model.device import best_device; torch.ones(1).numpy()\n"
+        "unusable = torch.cuda.is_available() and best_device().type == 'cpu'\n"
+        "print('on', best_device(), '(the GPU is too new for this torch)' * unusable)",
+    ),
+    Check("lhotse", "cuts", "import csasr.data.cuts"),
+    Check(
+        "k2",
+        "k2's loss and lattice decoding",
+        "import torch; from csasr.fsa.ctc import ctc_loss\n"
+        "ctc_loss(torch.zeros(1, 2, 2), torch.tensor([2]), [[1]])",
+        REMEDY,
+    ),
+    Check("onnx", "export", "import onnx"),
+    Check("transformers", "converting a pretrained encoder", "import csasr.model.whisper"),
+    Check("kaldifeat", "filterbanks in batches on a GPU", "import kaldifeat", optional=True),
+)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "The exit status is 1 if anything that is needed does not work."
+
+
+def run(args: argparse.Namespace) -> int:
+    python = f"Python {platform.python_version()} ({sys.executable})"
+    print(f"csasr {metadata.version('csasr')}, {python}, {platform.machine()}")
+    healthy = True
+    with ThreadPoolExecutor(2) as pool:
+        for works, report in pool.map(_examine, CHECKS):
+            print(report, flush=True)
+            healthy &= works
+    print("All is well." if healthy else "Mend what is marked FAILED, from the top.")
+    return 0 if healthy else 1
+
+
+def _examine(check: Check) -> tuple[bool, str]:
+    version = installed_version(check.distribution)
+    title = f"{check.distribution} {version or '(not installed)'}, for {check.needed_for}"
+    if check.optional and not version:
+        return True, f"optional  {title}"
+    # A library built for another torch or Python can crash the process that loads it.
+    done = subprocess.run([sys.executable, "-c", check.code], capture_output=True, text=True)
+    if done.returncode == 0:
+        return True, f"ok        {title} {done.stdout.strip()}".rstrip()
+    errors = [line for line in done.stderr.splitlines() if "Error" in line.partition(":")[0]]
+    cause = errors[-1] if errors else f"It crashed, with status {done.returncode}."
+    remedy = check.remedy.format(check.distribution)
+    return False, f"FAILED    {title}\n          {cause}\n          {remedy}"

@@ -1,0 +1,42 @@
+"""One set's cuts, for the commands that take either prepared cuts or a corpus."""
+
+import logging
+import tempfile
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from lhotse import CutSet
+
+from csasr.data.config import PrepareConfig
+from csasr.data.cuts import read_cuts, set_names
+from csasr.data.prepare import prepare
+from csasr.data.sources import find_sets
+from csasr.data.store import REPORT_FILE
+from csasr.errors import CsasrError
+
+logger = logging.getLogger(__name__)
+
+_WHOLE = PrepareConfig(dev_fraction=0, test_fraction=0)
+
+
+@contextmanager
+def open_cuts(source: Path, name: str | None) -> Iterator[CutSet]:
+    """Yield the cuts of the set `name`, which may be left out if there is only one."""
+    if (source / REPORT_FILE).is_file():
+        yield read_cuts(source, _choose(source, set_names(source), name))
+        return
+    sets = find_sets(source)
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch, "cuts")
+        report = prepare({"input": sets[_choose(source, sets, name)]}, folder, _WHOLE)
+        logger.info("%s", report.summary())
+        yield read_cuts(folder, "input")
+
+
+def _choose(source: Path, names: Collection[str], name: str | None) -> str:
+    if name is None and len(names) == 1:
+        [name] = names
+    if name is None or name not in names:
+        raise CsasrError(f"{source} has the sets {', '.join(names)}. Choose one with --set.")
+    return name

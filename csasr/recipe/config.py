@@ -1,0 +1,78 @@
+"""The recipe's settings. A relative path starts from the config file's folder."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field, model_validator
+
+from csasr.data.config import AugmentConfig, PrepareConfig
+from csasr.graph.config import SearchConfig
+from csasr.runtime.config import ModelConfig
+from csasr.settings import Settings
+from csasr.text.config import TextConfig
+from csasr.training.config import TrainConfig
+
+
+class DemoConfig(Settings):
+    # Utterances in each set.
+    train: int = Field(3000, ge=1, le=1_000_000)
+    dev: int = Field(150, ge=1, le=100_000)
+    test: int = Field(300, ge=1, le=100_000)
+    romanised_share: float = Field(0.2, ge=0, le=1)  # Of transcripts.
+    snr_db: tuple[float, float] = (5.0, 25.0)  # Of dev and test.
+
+
+class CorpusConfig(Settings):
+    """Your own `source`, or a `script` that makes one, or else the demo's synthetic corpus."""
+
+    # Anything that `csasr prepare` reads. Dev and test are split from it if it has none.
+    source: Path | None = None
+    # More sets by name, which are decoded and scored. `dev` and `test` replace the corpus's own.
+    sets: dict[str, Path] = Field(default_factory=dict)
+    # A Python script, run with `--out FOLDER --cache FOLDER` and `--key value` for each option.
+    script: Path | None = None
+    script_options: dict[str, int | float | Path] = Field(default_factory=dict)
+    demo: DemoConfig = DemoConfig()
+
+    @model_validator(mode="after")
+    def _refuse_two_corpora(self) -> "CorpusConfig":
+        if self.source and self.script:
+            raise ValueError("set either source or script, not both")
+        return self
+
+
+class LmConfig(Settings):
+    # Domain text, a sentence to a line. Each file's LM is mixed with the training transcripts'.
+    text: list[Path] = Field(default_factory=list)
+    order: int = Field(3, ge=1, le=9)  # In HLG.
+    rescoring_order: int = Field(4, ge=1, le=9)
+    token_order: int = Field(5, ge=1, le=9)  # For shallow fusion.
+    prune: float = Field(0.0, ge=0)  # The entropy threshold for the LMs that become graphs.
+
+
+class DecodeConfig(Settings):
+    # `k2` gives way to `own`, the search of `csasr transcribe`, where k2 is not installed.
+    engine: Literal["k2", "own"] = "k2"
+    search: SearchConfig = SearchConfig()
+    # Every combination is tried on dev.
+    prior_scales: list[Annotated[float, Field(ge=0, le=1)]] = Field([0.0, 0.3], min_length=1)
+    lm_scales: list[Annotated[float, Field(gt=0)]] = Field(
+        [0.2, 0.3, 0.4, 0.5, 0.65, 0.8, 1.0, 1.25, 1.5], min_length=1
+    )
+    word_bonuses: list[float] = Field([-3, -2, -1, 0, 1, 2, 3, 4], min_length=1)
+
+
+class ScoreConfig(Settings):
+    hotwords: Path | None = None  # The list that B-MER and U-MER go by.
+
+
+class RecipeConfig(Settings):
+    corpus: CorpusConfig = CorpusConfig()
+    prepare: PrepareConfig = PrepareConfig()
+    text: TextConfig = TextConfig()
+    augment: AugmentConfig = AugmentConfig()
+    model: ModelConfig = ModelConfig()
+    train: TrainConfig = TrainConfig()
+    lm: LmConfig = LmConfig()
+    decode: DecodeConfig = DecodeConfig()
+    score: ScoreConfig = ScoreConfig()

@@ -1,0 +1,39 @@
+"""Hashes of settings and files, which tell when a stage has to run again."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from csasr.errors import CsasrError
+
+
+def fingerprint(inputs: Any) -> str:
+    """Hash settings, JSON values and paths. A file counts by its content, wherever it lies.
+
+    A folder, which may hold much audio, counts by its files' names, sizes and times.
+    """
+    text = json.dumps(inputs, default=_plain, sort_keys=True)
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def file_stats(paths: Iterable[Path]) -> list[tuple[str, int, int]]:
+    stats = ((path.name, path.stat()) for path in paths)
+    return [(name, stat.st_size, stat.st_mtime_ns) for name, stat in stats]
+
+
+def _plain(value: BaseModel | Path) -> Any:
+    if isinstance(value, BaseModel):
+        return value.model_dump()
+    if value.is_dir():
+        return file_stats(sorted(path for path in value.rglob("*") if path.is_file()))
+    if not value.is_file():
+        raise CsasrError(f"{value}: no such file or folder.")
+    digest = hashlib.sha256()
+    with value.open("rb") as file:
+        while block := file.read(1 << 20):
+            digest.update(block)
+    return digest.hexdigest()

@@ -1,0 +1,126 @@
+"""The stages in order: what each depends on, and what it leaves.
+
+Stage `name` is the function `run(config, work)` of `csasr.recipe.stages.<name>`, which is imported
+only when it has to run.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from csasr.data.sources import find_sets, source_files
+from csasr.recipe.config import CorpusConfig, RecipeConfig
+from csasr.recipe.demo.grammar import GRAMMAR_FILE
+from csasr.recipe.fingerprint import file_stats
+from csasr.recipe.work_dir import WorkDir
+
+
+@dataclass(frozen=True)
+class Stage:
+    """A stage runs again when its settings or inputs change, or after a stage in `follows` has."""
+
+    name: str
+    settings: Callable[[RecipeConfig], Any]
+    inputs: Callable[[WorkDir], Any]
+    outputs: Callable[[WorkDir], list[Path]]
+    follows: tuple[int, ...] = ()
+
+
+def _corpus_settings(config: CorpusConfig) -> Any:
+    sets = (find_sets(config.source) if config.source else {}) | config.sets
+    named = {name: str(path) for name, path in sets.items()}
+    if config.source:
+        return named
+    if config.script:
+        # The script may import its neighbours.
+        beside = sorted(config.script.parent.glob("*.py"))
+        return [named, config.script, beside, config.script_options]
+    return [named, config.demo, GRAMMAR_FILE]
+
+
+def _files(folder: Path, *patterns: str) -> list[Path]:
+    return sorted(path for pattern in patterns for path in folder.glob(pattern))
+
+
+def training_inputs(work: WorkDir) -> Any:
+    return [work.digests()["train"], _files(work.lang, "*.model", "*.json", "*.tsv")]
+
+
+def training_settings(config: RecipeConfig) -> Any:
+    return [config.model, config.augment, config.train]
+
+
+STAGES = (
+    Stage(
+        "corpus",
+        settings=lambda config: _corpus_settings(config.corpus),
+        inputs=lambda work: None,
+        outputs=lambda work: [work.sources_file],
+    ),
+    Stage(
+        "cuts",
+        settings=lambda config: config.prepare,
+        inputs=lambda work: {
+            name: file_stats(source_files(source)) for name, source in work.sources().items()
+        },
+        outputs=lambda work: [work.digests_file],
+    ),
+    Stage(
+        "tokenizer",
+        settings=lambda config: config.text,
+        inputs=lambda work: work.digests()["train"],
+        outputs=lambda work: [work.spelling_file],
+    ),
+    Stage(
+        "train",
+        settings=training_settings,
+        inputs=training_inputs,
+        outputs=lambda work: [work.model.weights_file],
+    ),
+    Stage(
+        "lm",
+        settings=lambda config: config.lm,
+        inputs=lambda work: [
+            work.digests(),
+            _files(work.lang, "*.*"),
+            _files(work.corpus, "lm-*.txt", "vocabulary.txt"),
+        ],
+        outputs=lambda work: [work.lm_file, work.rescoring_lm_file, work.token_lm_file],
+    ),
+    Stage(
+        "graph",
+        settings=lambda config: None,
+        inputs=lambda work: [work.lm_file, work.token_lm_file, work.lexicon_file],
+        outputs=lambda work: [work.graph, work.token_graph],
+        follows=(4,),
+    ),
+    Stage(
+        "decode",
+        settings=lambda config: config.decode,
+        inputs=lambda work: work.digests(),
+        outputs=lambda work: [work.decode, work.model.tuning_file],
+        follows=(3, 5),
+    ),
+    Stage(
+        "rescore",
+        settings=lambda config: None,
+        inputs=lambda work: work.rescoring_lm_file,
+        outputs=lambda work: [work.rescore],
+        follows=(6,),
+    ),
+    Stage(
+        "score",
+        settings=lambda config: config.score,
+        inputs=lambda work: _files(work.corpus, "hotwords.txt"),
+        outputs=lambda work: [work.results, work.results_file],
+        follows=(6, 7),
+    ),
+    Stage(
+        "export",
+        settings=lambda config: None,
+        inputs=lambda work: None,
+        outputs=lambda work: [work.model.onnx_file, work.model.lm_file, work.model.lexicon_file],
+        follows=(6,),
+    ),
+)

@@ -1,0 +1,112 @@
+"""Run the stages whose settings or inputs have changed."""
+
+import logging
+import time
+import uuid
+from importlib import import_module
+
+from filelock import FileLock, Timeout
+from pydantic import BaseModel, ValidationError
+
+from csasr.errors import CsasrError
+from csasr.files import check_replaceable, replacing
+from csasr.recipe.config import RecipeConfig
+from csasr.recipe.fingerprint import fingerprint
+from csasr.recipe.plan import STAGES
+from csasr.recipe.work_dir import WorkDir
+
+logger = logging.getLogger(__name__)
+
+
+class Stamp(BaseModel):
+    """The record of a stage's last finished run.
+
+    Attributes:
+        key: The hash of its settings and inputs.
+        run: Differs for each run, so that the stages that follow it can tell.
+        outputs_before_retry: Set while the stage runs again. If that fails, the record still holds
+            as long as the outputs have these times.
+    """
+
+    key: str = ""
+    run: str = ""
+    outputs_before_retry: list[int] | None = None
+
+
+def run_recipe(config: RecipeConfig, work: WorkDir, first: int, last: int) -> None:
+    """Bring stages `first` to `last` up to date. The stages before them must have run."""
+    if not 0 <= first <= last < len(STAGES):
+        raise CsasrError(
+            f"Stages run from 0 to {len(STAGES) - 1}, and --stage cannot be past --stop-stage."
+        )
+    # Hashing the settings also finds a missing file now, and not after hours of training.
+    settings = {n: fingerprint(STAGES[n].settings(config)) for n in range(first, last + 1)}
+    if not work.stamps.exists():
+        for folder in "data", "exp":
+            check_replaceable(work.root / folder, marker=work.stamps.name)
+    work.stamps.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(work.stamps / "lock").acquire(timeout=0)
+    except Timeout as error:
+        raise CsasrError(f"Another run is using {work.root}. Name another --work-dir.") from error
+    with lock:
+        for number in range(first):
+            _check_earlier(number, config, work)
+        for number, own_settings in settings.items():
+            _run_stage(number, _key(number, own_settings, work), config, work)
+
+
+def _run_stage(number: int, key: str, config: RecipeConfig, work: WorkDir) -> None:
+    name, stamp = STAGES[number].name, _finished(number, work)
+    if stamp.key == key:
+        logger.info("Stage %d, %s: up to date", number, name)
+        return
+    logger.info("Stage %d, %s", number, name)
+    stamp.outputs_before_retry = _output_times(number, work)
+    _write_stamp(number, work, stamp)
+    started = time.monotonic()
+    import_module(f"csasr.recipe.stages.{name}").run(config, work)
+    _write_stamp(number, work, Stamp(key=key, run=uuid.uuid4().hex))
+    logger.info("Stage %d took %.0f s", number, time.monotonic() - started)
+
+
+def _check_earlier(number: int, config: RecipeConfig, work: WorkDir) -> None:
+    stage, stamp = STAGES[number], _finished(number, work)
+    if not stamp.key:
+        raise CsasrError(
+            f"Stage {number} ({stage.name}) has not finished in {work.root}. "
+            f"Start from it: --stage {number}."
+        )
+    try:
+        current = stamp.key == _key(number, fingerprint(stage.settings(config)), work)
+    except CsasrError:  # Its sources may be gone. The later stages don't need them.
+        return
+    if not current:
+        logger.warning("Stage %d (%s) is out of date, but --stage skips it.", number, stage.name)
+
+
+def _key(number: int, settings: str, work: WorkDir) -> str:
+    stage = STAGES[number]
+    followed = [_finished(earlier, work).run for earlier in stage.follows]
+    return fingerprint([settings, stage.inputs(work), followed])
+
+
+def _finished(number: int, work: WorkDir) -> Stamp:
+    """Return the stage's record if its outputs are those of that run, or else an empty one."""
+    try:
+        stamp = Stamp.model_validate_json((work.stamps / f"{number}.json").read_bytes())
+    except (FileNotFoundError, ValidationError):
+        return Stamp()
+    times = _output_times(number, work)
+    return stamp if all(times) and stamp.outputs_before_retry in (None, times) else Stamp()
+
+
+def _output_times(number: int, work: WorkDir) -> list[int]:
+    return [
+        path.stat().st_mtime_ns if path.exists() else 0 for path in STAGES[number].outputs(work)
+    ]
+
+
+def _write_stamp(number: int, work: WorkDir, stamp: Stamp) -> None:
+    with replacing(work.stamps / f"{number}.json") as new:
+        new.write_text(stamp.model_dump_json(), encoding="utf-8")

@@ -1,0 +1,40 @@
+"""Stage 0: find the user's corpus, or make one."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+from csasr.data.sources import find_sets
+from csasr.errors import CsasrError
+from csasr.files import replacing
+from csasr.recipe.config import CorpusConfig, RecipeConfig
+from csasr.recipe.demo.corpus import make_demo_corpus
+from csasr.recipe.work_dir import WorkDir
+
+
+def run(config: RecipeConfig, work: WorkDir) -> None:
+    corpus = config.corpus
+    with replacing(work.corpus) as folder:
+        folder.mkdir()
+        if corpus.source:
+            sets = find_sets(corpus.source)
+        else:
+            _make(corpus, folder, work.cache.resolve())
+            sets = {table.stem: Path(table.name) for table in sorted(folder.glob("*.jsonl"))}
+        sets |= corpus.sets
+        if "train" not in sets:
+            raise CsasrError(
+                f"{corpus.source or corpus.script} has no set named train, only: {', '.join(sets)}."
+            )
+        (folder / work.sources_file.name).write_text(json.dumps(sets, default=str), "utf-8")
+
+
+def _make(corpus: CorpusConfig, folder: Path, cache: Path) -> None:
+    if not corpus.script:
+        make_demo_corpus(corpus.demo, folder, cache / "speech")
+        return
+    options = {"out": folder, "cache": cache} | corpus.script_options
+    arguments = [f"--{name}={value}" for name, value in options.items()]
+    if subprocess.run([sys.executable, corpus.script, *arguments], stdout=sys.stderr).returncode:
+        raise CsasrError(f"{corpus.script} failed.")

@@ -1,0 +1,17 @@
+"""Stage 9: make the model folder whole, with its ONNX file, lexicon and LM."""
+
+import shutil
+
+from csasr.files import replacing
+from csasr.model.acoustic import AcousticModel
+from csasr.model.export import export_onnx
+from csasr.recipe.config import RecipeConfig
+from csasr.recipe.work_dir import WorkDir
+
+
+def run(config: RecipeConfig, work: WorkDir) -> None:
+    model = work.model
+    export_onnx(AcousticModel.load(model), model.tuning.prior_scale, model.onnx_file)
+    for source, copy in (work.lm_file, model.lm_file), (work.lexicon_file, model.lexicon_file):
+        with replacing(copy) as new:
+            shutil.copy(source, new)

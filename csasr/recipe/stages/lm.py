@@ -1,0 +1,102 @@
+"""Stage 4: n-gram LMs over words and over tokens, and the lexicon of their words."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+from csasr.data.cuts import read_cuts
+from csasr.files import replacing
+from csasr.graph.lexicon import Lexicon
+from csasr.lm.arpa import write_arpa
+from csasr.lm.corpus import intelligible_runs, read_sentences, read_vocabulary
+from csasr.lm.kneser_ney import train_kneser_ney
+from csasr.lm.mix import fit_weights, mix
+from csasr.lm.ngram import NgramModel
+from csasr.lm.prune import prune
+from csasr.recipe.config import RecipeConfig
+from csasr.recipe.work_dir import WorkDir
+from csasr.recognizer.vocabulary import merge, spell_words
+from csasr.text.spelling import SpellingTable
+from csasr.text.spoken import TaggedWord, spoken_words
+from csasr.text.tokenizer import Tokenizer
+
+logger = logging.getLogger(__name__)
+
+Sentence = Sequence[TaggedWord]
+
+# Shorter held-out sentences, such as greetings, are in any text by right.
+_LEAK_WORDS = 4
+
+
+def run(config: RecipeConfig, work: WorkDir) -> None:
+    tokenizer, spelling = Tokenizer.load(work.lang), SpellingTable.read(work.spelling_file)
+    sets = {name: _transcripts(work, name, spelling) for name in work.digests()}
+    held_out = {_key(s) for name in work.held_out() for s in sets[name] if len(s) >= _LEAK_WORDS}
+    files = [*sorted(work.corpus.glob("lm-*.txt")), *config.lm.text]
+    texts = {"train": sets["train"]} | {str(f): _without(f, spelling, held_out) for f in files}
+    texts = {name: sentences for name, sentences in texts.items() if sentences}
+    extra = _extra_words(work.corpus / "vocabulary.txt", spelling)
+
+    running = {word for sentences in texts.values() for sentence in sentences for word in sentence}
+    lexicon = merge(
+        Lexicon.read(work.lang / work.lexicon_file.name, tokenizer.tokens),
+        spell_words(running | extra.keys(), tokenizer),
+    )
+    vocabulary = {word: weight for (word, _), weight in extra.items()}
+    symbols = tokenizer.tokens.symbols
+    spelled = {word: [symbols[t] for t in tokenizer.spell(word) or ()] for word in running}
+    pieces = [symbol for symbol, lang in zip(symbols, tokenizer.tokens.langs, strict=True) if lang]
+
+    def as_pieces(sentence: Sentence) -> list[str]:
+        return [piece for word in sentence for piece in spelled.get(word, ())]
+
+    def train(
+        order: int, split: Callable[[Sentence], Sequence[str]], words: Iterable[str]
+    ) -> NgramModel:
+        models = [train_kneser_ney(map(split, text), order, words) for text in texts.values()]
+        if len(models) == 1:
+            return models[0]
+        weights = fit_weights(models, map(split, sets["dev"]))
+        shares = (f"{Path(name).name} {w:.2f}" for name, w in zip(texts, weights, strict=True))
+        logger.info("Weights of the %d-gram, fitted on dev: %s", order, ", ".join(shares))
+        return mix(models, weights)
+
+    settings = config.lm
+    models = {
+        work.lm_file: prune(train(settings.order, _key, vocabulary), settings.prune),
+        work.rescoring_lm_file: train(settings.rescoring_order, _key, vocabulary),
+        work.token_lm_file: prune(train(settings.token_order, as_pieces, pieces), settings.prune),
+    }
+    with replacing(work.lm) as folder:
+        folder.mkdir()
+        lexicon.write(folder / work.lexicon_file.name, tokenizer.tokens)
+        for path, model in models.items():
+            logger.info("%s: %s n-grams by order", path.name, model.counts)
+            write_arpa(model, folder / path.name)
+
+
+def _key(sentence: Sentence) -> tuple[str, ...]:
+    return tuple(word for word, _ in sentence)
+
+
+def _transcripts(work: WorkDir, name: str, spelling: SpellingTable) -> list[Sentence]:
+    texts = (cut.supervisions[0].text for cut in read_cuts(work.cuts, name))
+    return [run for text in texts for run in intelligible_runs(spoken_words(text, spelling))]
+
+
+def _without(path: Path, spelling: SpellingTable, held_out: set[tuple[str, ...]]) -> list[Sentence]:
+    sentences = list(read_sentences([path], spelling))
+    kept: list[Sentence] = [sentence for sentence in sentences if _key(sentence) not in held_out]
+    if leaks := len(sentences) - len(kept):
+        logger.warning("%s: left out %d sentences that are in a dev or test set.", path, leaks)
+    return kept
+
+
+def _extra_words(path: Path, spelling: SpellingTable) -> dict[TaggedWord, float]:
+    """Return the words that the corpus's script offers beyond its texts, with their weights."""
+    words: dict[TaggedWord, float] = defaultdict(float)
+    for text, weight in read_vocabulary(path, str.split).items() if path.exists() else ():
+        for word in spoken_words(text, spelling):
+            words[word] += weight
+    return words

@@ -1,0 +1,29 @@
+"""Stage 8: score every method on every held-out set."""
+
+import json
+
+from csasr.data.cuts import read_cuts
+from csasr.files import replacing
+from csasr.recipe.config import RecipeConfig
+from csasr.recipe.transcripts import references
+from csasr.recipe.work_dir import WorkDir
+from csasr.scoring.icefall import write_results
+from csasr.scoring.score import score
+from csasr.scoring.utterances import read_utterances
+from csasr.text.hotwords import read_hotwords
+
+
+def run(config: RecipeConfig, work: WorkDir) -> None:
+    listed = config.score.hotwords or work.corpus / "hotwords.txt"
+    hotwords = [hotword.phrase for hotword in read_hotwords(listed)] if listed.exists() else None
+    results = {}
+    with replacing(work.results) as folder:
+        for name in work.held_out():
+            refs = references(read_cuts(work.cuts, name))
+            stages = work.decode, work.rescore
+            files = [path for stage in stages for path in sorted((stage / name).glob("*.jsonl"))]
+            scores = {path.stem: score(refs, read_utterances(path), hotwords) for path in files}
+            write_results(folder, name, scores)
+            results[name] = {method: own.to_json() for method, own in scores.items()}
+    with replacing(work.results_file) as new:
+        new.write_text(json.dumps(results, indent=1) + "\n", encoding="utf-8")

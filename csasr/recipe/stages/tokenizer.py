@@ -1,0 +1,37 @@
+"""Stage 2: the spelling table, the tokenizer and the lexicon of the training transcripts."""
+
+import logging
+from collections import Counter
+
+from csasr.data.cuts import read_cuts
+from csasr.errors import CsasrError
+from csasr.files import replacing
+from csasr.recipe.config import RecipeConfig
+from csasr.recipe.work_dir import WorkDir
+from csasr.recognizer.vocabulary import spell_words
+from csasr.text.normalise import UNINTELLIGIBLE
+from csasr.text.spelling import SpellingTable
+from csasr.text.spoken import spoken_words
+from csasr.text.tokenizer import Tokenizer
+
+logger = logging.getLogger(__name__)
+
+
+def run(config: RecipeConfig, work: WorkDir) -> None:
+    sentences = [spoken_words(cut.supervisions[0].text) for cut in read_cuts(work.cuts, "train")]
+    spelling = SpellingTable.learn(sentences, config.text.script)
+    if config.text.spelling:
+        spelling = spelling.updated(SpellingTable.read(config.text.spelling))
+    words = Counter(w for s in sentences for w in spelling.apply(s) if w.word != UNINTELLIGIBLE)
+    tokenizer = Tokenizer.train(words.elements(), config.text.inventories)
+    lexicon = spell_words(words, tokenizer)
+    if not lexicon:
+        raise CsasrError(
+            f"{work.sources()['train']}: no transcript has a word that text.inventories can spell."
+        )
+    logger.info("%d tokens, %d words", len(tokenizer.tokens), len(lexicon))
+    with replacing(work.lang) as folder:
+        folder.mkdir()
+        tokenizer.save(folder)
+        spelling.write(folder / work.spelling_file.name)
+        lexicon.write(folder / work.lexicon_file.name, tokenizer.tokens)

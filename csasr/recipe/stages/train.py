@@ -1,0 +1,65 @@
+"""Stage 3: train the network."""
+
+import json
+import logging
+import shutil
+
+import torch
+
+from csasr.data.augment import Augmenter
+from csasr.data.cuts import load_samples, read_cuts
+from csasr.files import replacing
+from csasr.fsa.install import k2_problem
+from csasr.model.acoustic import AcousticModel
+from csasr.model.front_end import FrontEnd
+from csasr.recipe.config import RecipeConfig
+from csasr.recipe.config_file import dump_config
+from csasr.recipe.fingerprint import fingerprint
+from csasr.recipe.plan import training_inputs, training_settings
+from csasr.recipe.work_dir import WorkDir
+from csasr.runtime.model_folder import ModelFolder, ModelInfo
+from csasr.text.spelling import SpellingTable
+from csasr.text.tokenizer import Tokenizer
+from csasr.training.batches import CachedFeatures, FreshFeatures
+from csasr.training.examples import choose_frame_rate, make_examples, trainable
+from csasr.training.trainer import Trainer
+
+logger = logging.getLogger(__name__)
+
+
+def run(config: RecipeConfig, work: WorkDir) -> None:
+    tokenizer = Tokenizer.load(work.lang)
+    examples = make_examples(read_cuts(work.cuts, "train"), SpellingTable.read(work.spelling_file))
+    frame_rate = config.model.frame_rate or choose_frame_rate(examples, tokenizer)
+    examples, skipped = trainable(examples, tokenizer, frame_rate)
+
+    front_end, augmenter = FrontEnd(config.model), Augmenter(config.augment)
+    features = (
+        CachedFeatures(front_end, augmenter, work.cache / "features", config.train.copies)
+        if config.model.encoder
+        else FreshFeatures(front_end, augmenter)
+    )
+    info = ModelInfo(
+        config=config.model,
+        token_digest=tokenizer.tokens.digest,
+        frame_rate=frame_rate,
+        feature_width=front_end([load_samples(examples[0].cut)])[0].shape[1],
+        prior_scale=config.train.loss.prior_scale,
+    )
+    torch.manual_seed(config.train.seed)
+    model = AcousticModel(info, tokenizer, front_end)
+    millions = sum(weights.numel() for weights in model.network.parameters()) / 1e6
+    logger.info("%.1fM parameters, %d frames a second, on %s", millions, frame_rate, model.device)
+    if problem := k2_problem():
+        logger.warning("Training with torch's CTC loss, as %s", problem)
+
+    run_name = fingerprint([training_settings(config), training_inputs(work)])
+    history = Trainer(model, features, config.train, work.checkpoint, run_name).train(examples)
+
+    with replacing(work.model.path) as folder:
+        folder.mkdir()
+        model.save(folder)
+        shutil.copy(work.spelling_file, ModelFolder(folder).spelling_file)
+        (folder / "config.yaml").write_text(dump_config(config), encoding="utf-8")
+        log = json.dumps({"epochs": history, "skipped": skipped}, indent=1, ensure_ascii=False)
+        (folder / "training.json").write_text(log, encoding="utf-8")

@@ -1,0 +1,48 @@
+"""Where each stage's files lie."""
+
+import json
+from pathlib import Path
+
+from csasr.files import read_text
+from csasr.runtime.model_folder import ModelFolder
+
+
+class WorkDir:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.stamps = root / ".stages"
+        self.cache = root / "cache"  # Safe to delete: speech, encoder output and acoustic scores.
+
+        self.corpus = root / "data" / "corpus"
+        self.sources_file = self.corpus / ".sources.json"
+        self.cuts = root / "data" / "cuts"
+        self.digests_file = self.cuts / ".digests.json"
+        self.lang = root / "data" / "lang"
+        self.spelling_file = self.lang / "spelling.tsv"
+        self.lm = root / "data" / "lm"
+        self.lm_file = self.lm / "lm.arpa.gz"
+        self.rescoring_lm_file = self.lm / "rescoring.arpa.gz"
+        self.token_lm_file = self.lm / "tokens.arpa.gz"
+        self.lexicon_file = self.lm / "lexicon.txt"
+
+        self.checkpoint = root / "exp" / "checkpoint.safetensors"
+        self.model = ModelFolder(root / "exp" / "model")
+        self.graph = root / "exp" / "graph"
+        self.token_graph = root / "exp" / "token-graph"
+        self.decode = root / "exp" / "decode"
+        self.rescore = root / "exp" / "rescore"
+        self.results = root / "exp" / "results"
+        self.results_file = root / "exp" / "results.json"
+
+    def sources(self) -> dict[str, Path]:
+        """Return the source of each set, as stage 0 found them."""
+        names = json.loads(read_text(self.sources_file))
+        return {name: self.corpus / path for name, path in names.items()}
+
+    def digests(self) -> dict[str, str]:
+        """Return a hash of each prepared set's audio and text."""
+        return json.loads(read_text(self.digests_file))
+
+    def held_out(self) -> list[str]:
+        """Return the sets that are decoded, `dev` first."""
+        return sorted(self.digests().keys() - {"train"}, key=lambda name: (name != "dev", name))

@@ -1,0 +1,1 @@
+../../../csasr/recipe/demo/demo.yaml

@@ -1,0 +1,37 @@
+# Real speech without a real corpus: a frozen Whisper encoder, trained on Kokoro's voices.
+corpus:
+  script: ../../../local/prepare_starter.py
+  script_options:
+    data: ../../../../shared/data
+    utterances: 2000
+text:
+  inventories:
+    - {lang: hi, script: Deva, pieces: 100}
+    - {lang: en, script: Latn, pieces: 50}
+    - {lang: hi, script: Latn, pieces: 50}
+augment:
+  speed_prob: 0.9
+  speed: [0.85, 1.15]
+  reverb_prob: 0.5
+  noise_prob: 0.8
+  noise_snr_db: [3, 35]
+  noise_dir: ../../../../shared/data/noise
+  gain_db: [-20, 4]
+  codec_prob: 0.9
+model:
+  encoder: {name: openai/whisper-small}
+  frame_rate: 50
+  dim: 192
+  blocks: 3
+  feed_forward: 384
+  lid_blocks: [1, 2]
+train:
+  epochs: 12
+  align_after: 2
+  copies: 4
+  batch_seconds: 60
+  chunk_prob: 0
+lm:
+  prune: 1.0e-7
+decode:
+  lm_scales: [0.4, 0.5, 0.65, 0.8, 1.0, 1.2, 1.5]
