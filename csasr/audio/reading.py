@@ -14,7 +14,7 @@ from csasr.audio.decoding import AudioError as AudioError
 
 Samples = NDArray[np.float32]
 
-# The most that is read into memory at once, summed over channels. It takes 1.4 GB.
+# The most that is read into memory at once, summed over channels. Reading it takes 2.8 GB.
 MAX_HOURS = 12
 
 _MIN_RATE = 4000

@@ -6,7 +6,9 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from csasr.data.config import PrepareConfig
+from csasr.data.prepare import prepare
 from csasr.data.sources import find_sets
+from csasr.data.store import REPORT_FILE
 from csasr.errors import CsasrError
 
 _NUMBERS = [
@@ -57,13 +59,7 @@ def run(args: argparse.Namespace) -> int:
         first = error.errors()[0]
         raise CsasrError(": ".join([*map(_option, first["loc"]), first["msg"]])) from error
     given = {name: getattr(args, name) for name in ("dev", "test") if getattr(args, name)}
-    sources = find_sets(args.source) | given
-
-    # Lhotse takes seconds to import, which help and mistyped arguments should not wait for.
-    from csasr.data.cuts import REPORT_FILE
-    from csasr.data.prepare import prepare
-
-    report = prepare(sources, args.out, config)
+    report = prepare(find_sets(args.source) | given, args.out, config)
     print(report.summary())
     print(f"The full report is {args.out / REPORT_FILE}")
     return 0

@@ -11,7 +11,12 @@ from tqdm import tqdm
 
 from csasr.audio.reading import SAMPLE_RATE
 from csasr.data.config import PrepareConfig
-from csasr.data.cuts import (
+from csasr.data.entries import AudioSource, Entry, Listing, Problem
+from csasr.data.report import PrepareReport, SetSummary, describe
+from csasr.data.segments import cut_segments
+from csasr.data.sources import read_source
+from csasr.data.split import split
+from csasr.data.store import (
     AUDIO_FOLDER,
     REPORT_FILE,
     Clip,
@@ -19,11 +24,6 @@ from csasr.data.cuts import (
     write_cuts,
     write_samples,
 )
-from csasr.data.entries import AudioSource, Entry, Listing, Problem
-from csasr.data.report import PrepareReport, SetSummary, describe
-from csasr.data.segments import cut_segments
-from csasr.data.sources import read_source
-from csasr.data.split import split
 from csasr.errors import CsasrError
 from csasr.files import check_replaceable, replacing
 from csasr.text.normalise import UNINTELLIGIBLE, normalise, unknown_tags

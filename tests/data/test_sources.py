@@ -60,10 +60,16 @@ def test_bad_rows_are_reported_and_the_rest_is_read(write):
 
 def test_bad_json_lines_are_reported_and_the_rest_is_read(write):
     good = {"audio": "a.wav", "text": "ok", "speaker": 0, "words": [{"word": "ok", "start": 0}]}
-    bad = [good | {"words": ["ok"]}, good | {"audio": {}}, good | {"start": float("nan")}, 7]
+    bad = [
+        good | {"words": ["ok"]},
+        good | {"audio": {}},
+        good | {"start": None, "end": 2},
+        good | {"start": float("nan")},
+        7,
+    ]
     listing = read_source(write("t.jsonl", '{"audio": ', *map(json.dumps, [good, *bad])))
     assert [(entry.speaker, entry.words) for entry in listing.entries] == [("0", good["words"])]
-    assert len(listing.problems) == 5
+    assert len(listing.problems) == 6
 
 
 @pytest.mark.parametrize(
@@ -177,7 +183,7 @@ def test_source_files_are_listed_without_slow_imports(tmp_path, write):
     ]
     assert source_files(tmp_path) == files
     code = (
-        "import sys, pathlib, csasr.data.config, csasr.data.sources as sources;"
+        "import sys, pathlib, csasr.data.prepare, csasr.data.sources as sources;"
         "sources.source_files(pathlib.Path(sys.argv[1]));"
         "sys.exit(bool({'lhotse', 'torch'} & set(sys.modules)))"
     )

@@ -1,10 +1,11 @@
-"""Times, channels and paths as people write them. A bad value raises ValueError."""
+"""Times, channels, paths and words as people write them. A bad value raises ValueError."""
 
 import os
 import re
 from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 _CHANNEL_NAMES = {"a": 0, "l": 0, "left": 0, "b": 1, "r": 1, "right": 1}
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):(\d+(?:[.,]\d+)?)")
@@ -49,6 +50,18 @@ def parse_path(value: str) -> Path:
         value = value[1:-1]
     # Unlike its namesake in pathlib, this leaves a file called `~take2.wav` alone.
     return Path(os.path.expanduser(value.replace("\\", "/")))  # noqa: PTH111
+
+
+def parse_words(value: Any) -> list[dict[str, Any]] | None:
+    """Check a list of timed words. Anything else called `words`, such as a count, is not ours."""
+    if not isinstance(value, list):
+        return None
+    for word in value:
+        if not isinstance(word, dict) or not isinstance(word.get("word"), str):
+            raise ValueError("each of 'words' must be an object with a 'word'")
+        if not all(isinstance(word.get(key), int | float | None) for key in ("start", "end")):
+            raise ValueError(f"the times of the word '{word['word']}' are not numbers")
+    return value
 
 
 def find_audio_root(manifest: Path, paths: Iterable[str]) -> Path:

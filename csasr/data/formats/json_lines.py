@@ -4,6 +4,7 @@ import gzip
 import json
 import zlib
 from collections.abc import Iterator
+from json import JSONDecodeError
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,12 @@ def read_records(path: Path, problems: list[Problem]) -> Iterator[tuple[str, Rec
         if isinstance(value, dict):
             yield place, value
         else:
-            problems.append(Problem(place, "malformed line", f"{place}: not a JSON object."))
+            why = (
+                f" ({value.msg}, column {value.colno})"
+                if isinstance(value, JSONDecodeError)
+                else ""
+            )
+            problems.append(Problem(place, "malformed line", f"{place}: not a JSON object{why}."))
 
 
 def _read_values(path: Path) -> Iterator[tuple[str, Any]]:
@@ -28,7 +34,7 @@ def _read_values(path: Path) -> Iterator[tuple[str, Any]]:
     if next((line for line in lines if line.strip()), "").lstrip().startswith("["):
         try:
             items = json.loads("\n".join(lines))
-        except json.JSONDecodeError as error:
+        except JSONDecodeError as error:
             raise CsasrError(f"{path}:{error.lineno}: not valid JSON: {error.msg}.") from error
         yield from ((f"{path}, item {number}", item) for number, item in enumerate(items, 1))
         return
@@ -36,8 +42,8 @@ def _read_values(path: Path) -> Iterator[tuple[str, Any]]:
         if line.strip():
             try:
                 yield f"{path}:{number}", json.loads(line.strip(), strict=False)
-            except json.JSONDecodeError:
-                yield f"{path}:{number}", None
+            except JSONDecodeError as error:
+                yield f"{path}:{number}", error
 
 
 def _read_gzipped_lines(path: Path) -> list[str]:

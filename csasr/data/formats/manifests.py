@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from csasr.data.entries import AudioSource, Command, Entry, Listing, Problem, Url
-from csasr.data.formats.fields import find_audio_root, parse_path
+from csasr.data.formats.fields import find_audio_root, parse_path, parse_words
 from csasr.data.formats.json_lines import Record, read_records
 from csasr.errors import CsasrError
 
@@ -109,7 +109,7 @@ def _entry(supervision: Record, recording: Record | None, offset: float, root: P
         channel=channel,
         start=start,
         end=start + float(supervision["duration"]),
-        words=(supervision.get("custom") or {}).get("words"),
+        words=parse_words((supervision.get("custom") or {}).get("words")),
     )
 
 

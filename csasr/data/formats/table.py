@@ -15,6 +15,7 @@ from csasr.data.formats.fields import (
     parse_end,
     parse_path,
     parse_seconds,
+    parse_words,
 )
 from csasr.data.formats.json_lines import Record, read_records
 from csasr.errors import CsasrError
@@ -114,6 +115,8 @@ def _entry(row: Record, root: Path, names: dict[str, str]) -> Entry:
         raise ValueError("no 'text'")
     start = parse_seconds(_cell(row, "start") or "0")
     end = parse_end(_cell(row, "end"))
+    if end is not None and "start" in row and not _cell(row, "start"):
+        raise ValueError("an 'end' with a blank 'start'")
     if _cell(row, "start") and _cell(row, "duration") and not _cell(row, "end"):
         end = start + parse_seconds(_cell(row, "duration"))
     channel = parse_channel(_cell(row, "channel"))
@@ -133,21 +136,10 @@ def _entry(row: Record, root: Path, names: dict[str, str]) -> Entry:
         channel=channel,
         start=start,
         end=end,
-        words=_words(row.get("words")),
+        words=parse_words(row.get("words")),
     )
 
 
 def _cell(row: Record, column: str) -> str:
     value = row.get(column)
     return "" if value is None else str(value).strip()
-
-
-def _words(value: Any) -> list[Record] | None:
-    if not isinstance(value, list):
-        return None
-    for word in value:
-        if not isinstance(word, dict) or not isinstance(word.get("word"), str):
-            raise ValueError("each of 'words' must be an object with a 'word'")
-        if not all(isinstance(word.get(key), int | float | None) for key in ("start", "end")):
-            raise ValueError(f"the times of the word '{word['word']}' are not numbers")
-    return value

@@ -1,0 +1,73 @@
+"""Write a prepared folder: a Lhotse manifest for each set, and a 16-bit WAV file for each cut.
+
+The manifests are written as plain JSON. Importing Lhotse and copying its objects would take as
+long as all the rest of preparing a few hours of audio.
+"""
+
+import gzip
+import json
+import wave
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from csasr.audio.reading import SAMPLE_RATE, Samples, to_pcm16
+from csasr.data.entries import Entry
+
+AUDIO_FOLDER = "audio"
+REPORT_FILE = "report.json"
+
+_CLIPS_IN_A_FOLDER = 1000
+
+
+@dataclass(frozen=True, slots=True)
+class Clip:
+    """An utterance whose audio is stored. Files go by number, as an id may be no file name."""
+
+    entry: Entry
+    number: int
+    num_samples: int
+    channel: int
+
+    def path(self, folder: Path) -> Path:
+        return folder / f"{AUDIO_FOLDER}/{self.number // _CLIPS_IN_A_FOLDER}/{self.number}.wav"
+
+
+def manifest_path(folder: Path, name: str) -> Path:
+    return folder / f"cuts_{name}.jsonl.gz"
+
+
+def write_samples(path: Path, samples: Samples) -> None:
+    if not path.parent.is_dir():
+        path.parent.mkdir(parents=True)
+    with path.open("wb") as stream, wave.open(stream, "wb") as file:
+        file.setparams((1, 2, SAMPLE_RATE, len(samples), "NONE", ""))
+        file.writeframes(to_pcm16(samples).tobytes())
+
+
+def write_cuts(path: Path, clips: Iterable[Clip], folder: Path) -> None:
+    """Write a manifest with absolute paths into `folder`, so that Lhotse alone can use it too."""
+    with gzip.open(path, "wt", compresslevel=6, encoding="utf-8") as file:
+        for clip in clips:
+            file.write(json.dumps(_mono_cut(clip, folder), ensure_ascii=False) + "\n")
+
+
+def _mono_cut(clip: Clip, folder: Path) -> dict[str, Any]:
+    entry, duration = clip.entry, clip.num_samples / SAMPLE_RATE
+    whole = {"id": entry.id, "start": 0, "duration": duration, "channel": 0}
+    origin = {"recording": entry.recording, "channel": clip.channel, "start": entry.start}
+    supervision = whole | {
+        "recording_id": entry.id,
+        "text": entry.text,
+        "speaker": entry.speaker,
+        "custom": {"origin": origin} | ({"words": entry.words} if entry.words else {}),
+    }
+    recording = {
+        "id": entry.id,
+        "sources": [{"type": "file", "channels": [0], "source": str(clip.path(folder))}],
+        "sampling_rate": SAMPLE_RATE,
+        "num_samples": clip.num_samples,
+        "duration": duration,
+    }
+    return whole | {"supervisions": [supervision], "recording": recording, "type": "MonoCut"}
