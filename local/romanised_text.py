@@ -29,6 +29,7 @@ SHORTCUTS = [
 ]  # fmt: skip
 # English words that do not end a phrase, and Hindi words that are dropped into English.
 LINKS = set("the a an to of in is for my and i are be he with on at that so or do us".split())
+HINDI_IN_HINGLISH = {"me", "is", "main", "par", "do", "he", "mere", "mai", "mein", "band"}
 ASIDES = "yaar yar bhai ji na bhaiya arre haan accha matlab bas wala didi beta bakwas mast".split()
 
 
@@ -78,8 +79,25 @@ class RomanisedText:
         self.spellings, self.loans = self._romanise(data, list(frequencies))
         self.hindi = self._hindi_spellings(frequencies)
         for word, forms in self.chat.items():
+            self.english[word] = max(self.english.get(word, 0), 3e-5)
             for form in forms:
                 self.english[form] = self.english.get(form, 0) + self.english[word] / 20
+        self._terms = [word for word, forms in self.chat.items() if not forms]
+        self._named = {name for name in self.names if self.english.get(name, 0) < 1e-5}
+        self.typed_by_people = [
+            self._labelled(_words(line))
+            for name in ("hinglish-top/hinglish.txt", "code-mixed-dialog/hindi.utterances.txt")
+            for line in read_lines(data / "text" / name)
+        ]
+
+    def _labelled(self, words: list[str]) -> Sentence:
+        """Label real romanised text where its words leave little doubt."""
+        langs = []
+        for word in words:
+            english, hindi = self.english.get(word, 1e-8), self.hindi.get(word, 1e-8)
+            is_hindi = hindi > 30 * english or word in HINDI_IN_HINGLISH
+            langs.append("hi" if is_hindi else "en" if english > 30 * hindi else "")
+        return list(map(TaggedWord, words, langs)) if langs.count("hi") > 2 else []
 
     def _romanise(
         self, data: Path, words: list[str]
@@ -89,13 +107,14 @@ class RomanisedText:
         for (latin, word), count in read_pairs(data, "train").items():
             attested[word][latin] = count
         spellings = {
-            word: {latin: rank**-1.5 for rank, latin in enumerate(forms, start=1)}
+            word: {latin: rank**-1.2 for rank, latin in enumerate(forms, start=1)}
             for word, forms in common_words().items()
         }
         loans = {}
         for word in (word for word in words if word not in spellings):
             forms = attested.get(word) or {shipped_transliterator().to_latin(word): 1.0}
-            if english := [latin for latin in forms if self._is_loan(latin, word)]:
+            usual = [latin for latin, count in forms.items() if count == max(forms.values())]
+            if english := [latin for latin in usual if self._is_loan(latin, word)]:
                 loans[word] = max(english, key=self.english.__getitem__)
             elif all(latin.isascii() for latin in forms):
                 spellings[word] = forms
@@ -106,7 +125,7 @@ class RomanisedText:
         frequency = self.english.get(latin, 0)
         silent_e = latin.endswith("e") and devanagari[-1].isalpha() and devanagari[-1] != "ए"
         marked = silent_e or re.search("[ॉऑ]|[टड]$|्स$", devanagari) or self._borrowed[latin] > 2
-        if latin.endswith(("a", "i")) and not marked:
+        if devanagari[-1] in "ें" or (latin.endswith(("a", "i")) and not marked):
             return False
         return frequency > (5e-7 if marked or len(latin) > 6 else 3e-6 if len(latin) > 4 else 1e-4)
 
@@ -126,7 +145,7 @@ class RomanisedText:
         return SLOPPY / 20 if word in common_words() else SLOPPY
 
     def _hinglish(self) -> Sentence:
-        """A romanised sentence. A name in Latin letters gets no language, so it teaches nothing."""
+        """A romanised sentence. A doubtful Latin word gets no language, so it teaches nothing."""
         rng, sentence = self.rng, []
         for word in rng.choice(self.mixed if rng.random() < 0.85 else self.plain):
             if forms := self.spellings.get(word):
@@ -140,6 +159,10 @@ class RomanisedText:
                     sentence += self._english(rng.randint(2, 4), inside=True)
                 elif chance < 0.15:
                     sentence.append(TaggedWord(rng.choice(self.names), "hi"))
+                elif chance < 0.18:
+                    sentence.append(TaggedWord(rng.choice(self._terms), "en"))
+                elif word in self._named:
+                    sentence.append(TaggedWord(word, "hi"))
                 else:
                     sentence.append(self._typed(word) if is_english else TaggedWord(word, ""))
         return sentence
@@ -151,7 +174,7 @@ class RomanisedText:
             word = rng.choices(self._content, cum_weights=self._content_weights)[0]
             if self.hindi.get(word, 0) > 10 * self.english[word]:
                 return self._typed("thing")
-        if word in self.chat and rng.random() < chatty:
+        if self.chat.get(word) and rng.random() < chatty:
             word = rng.choice(self.chat[word])
         elif len(word) > 4 and rng.random() < 0.04:
             at = rng.randrange(1, len(word))
@@ -184,7 +207,10 @@ class RomanisedText:
         for _ in range(count):
             sentence: Sentence = []
             for _ in range(rng.choice([1, 1, 2, 2, 3])):
-                if rng.random() < 0.52:
+                kind = rng.random()
+                if kind < 0.12:
+                    sentence += rng.choice(self.typed_by_people)
+                elif kind < 0.55:
                     clause = self._hinglish()
                     sentence += clause[-rng.randint(2, 5) :] if rng.random() < 0.2 else clause
                 else:

@@ -64,7 +64,7 @@ def ngram_weights(text: RomanisedText) -> Array:
 
 
 class Network(nn.Module):
-    """`csasr.text.tagger.Tagger.hindi_odds`, for padded batches."""
+    """The network of `csasr.text.tagger.Tagger`, for padded batches. It gives log-odds of Hindi."""
 
     def __init__(self, feature_count: int) -> None:
         super().__init__()

@@ -24,10 +24,10 @@ from csasr.text.transliterate import common_words
 
 ORDER = 5
 MAX_NGRAMS = 150_000
-MIN_GRAPHONE_COUNT = 4
+MIN_GRAPHONE_COUNT = 2.5
 ENGLISH_WORDS = 30_000
 # How many Devanagari units and Latin letters a graphone may join, and that shape's prior weight.
-SHAPES = {(1, 1): 1.0, (1, 2): 1.0, (1, 3): 0.1, (1, 4): 0.01, (2, 1): 0.01, (2, 2): 0.001}
+SHAPES = {(1, 1): 1.0, (1, 2): 1.0, (1, 3): 0.5, (1, 4): 0.2, (2, 1): 0.05, (2, 2): 0.002}
 UNIT = regex.compile(".़?्?")
 # Letters too rare to be learnt, so that every word has some spelling.
 RARE_LETTERS = {"ॐ": "om", "ळ": "l", "ऍ": "e", "ॅ": "e", "ङ": "n", "ञ": "n", "ॠ": "ri", "ॄ": "ri"}
@@ -77,6 +77,14 @@ def _edges(pair: Pair, ids: dict[Pair, int]) -> Iterator[tuple[int, int, int]]:
                     yield source, target, ids.setdefault(graphone, len(ids))
 
 
+def _prior(latin: str, devanagari: str) -> float:
+    """A vowel letter belongs to the consonant before it or to a vowel, and a consonant to no sign."""
+    stray_vowel = latin[0] in "aeiou" and "क" <= devanagari[0] <= "ह" and devanagari[0] not in "यव"
+    stray_consonant = latin[0] not in "aeiouyr" and "ा" <= devanagari[0] <= "ौ"
+    shape = SHAPES[len(UNIT.findall(devanagari)), len(latin)]
+    return shape * (1e-3 if stray_vowel or stray_consonant else 1)
+
+
 @njit
 def _expected_counts(edges: Array, starts: Array, finals: Array, probs: Array) -> Array:
     counts = np.zeros(len(probs))
@@ -114,7 +122,7 @@ def align(pairs: Sequence[Pair]) -> list[list[str]]:
     tables = [np.array(list(_edges(pair, ids)), np.int32).reshape(-1, 3) for pair in pairs]
     edges, starts = np.concatenate(tables), np.cumsum([0, *map(len, tables)])
     finals = np.array([(len(lat) + 1) * (len(UNIT.findall(dev)) + 1) - 1 for lat, dev in pairs])
-    priors = np.array([SHAPES[len(UNIT.findall(dev)), len(lat)] for lat, dev in ids])
+    priors = np.array([_prior(*graphone) for graphone in ids])
     probs = priors
     for _ in range(10):
         counts = _expected_counts(edges, starts, finals, probs)
@@ -133,7 +141,7 @@ def train(pairs: Mapping[Pair, int], hindi: Mapping[str, float]) -> dict[str, Ar
     corpus = (path for path, count in zip(paths, repeats, strict=True) for _ in range(count))
     model = prune_to_size(train_kneser_ney(corpus, ORDER, rare), MAX_NGRAMS)
     graphones = [("", "") if w in SPECIAL_WORDS else w.split("/") for w in model.words]
-    english = dict([item for item in get_frequency_dict("en").items() if item[0].isalpha()])
+    english = [item for item in get_frequency_dict("en").items() if item[0].isalpha()]
     arrays = {
         "latin": np.array([latin for latin, _ in graphones]),
         "devanagari": np.array([devanagari for _, devanagari in graphones]),
@@ -144,7 +152,7 @@ def train(pairs: Mapping[Pair, int], hindi: Mapping[str, float]) -> dict[str, Ar
         "suffix": model.trie.suffix,
         "state": model.trie.state,
     }
-    for lang, words in ("hi", hindi), ("en", dict(list(english.items())[:ENGLISH_WORDS])):
+    for lang, words in ("hi", hindi), ("en", dict(english[:ENGLISH_WORDS])):
         arrays[lang] = np.frombuffer(" ".join(words).encode(), np.uint8)
         arrays[f"{lang}_zipf"] = (np.log10(list(words.values())) + 9).astype(np.float16)
     return arrays

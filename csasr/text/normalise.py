@@ -18,7 +18,10 @@ __all__ = ["UNINTELLIGIBLE", "normalise", "script_of", "unknown_tags"]
 _CURRENCIES = {"₹": "₹", "rs": "₹", "inr": "₹", "रु": "₹", "रू": "₹", "$": "$", "£": "£", "€": "€"}
 _SIGNS = frozenset("₹$£€%")
 _UNITS = _SIGNS.union(_CURRENCIES)
-_QUANTITY = re.compile(r"[0-9]+(\.[0-9]+)?")
+_QUANTITY = r"(?<!\S)(?P<quantity>[0-9]+(?:\.[0-9]+)?)(?!\S)"
+_CURRENCY = rf"(?<!\S)(?P<unit>{'|'.join(map(re.escape, _CURRENCIES))})(?!\S)"
+_PERCENTAGE = re.compile(f"{_QUANTITY} %")
+_AMOUNTS = re.compile(f"{_CURRENCY} {_QUANTITY}"), re.compile(f"{_QUANTITY} {_CURRENCY}")
 
 _PLAIN = re.compile("[a-z]+")
 _INVISIBLE = regex.compile(r"[\p{Cf}\p{Default_Ignorable_Code_Point}]")
@@ -30,6 +33,7 @@ _PART = regex.compile(
     r"""(?P<number>
         (?:[01]?\d|2[0-4]):[0-5]\d(?!\d)
       | \d+(?:st|nd|rd|th|व(?:ा[ंँ]?|ीं?|ें?)|ल[ाीे]|र[ाीे]|थ[ाीे]|ठ[ाीे])(?![\p{L}\p{M}])
+      | (?<=\d\.)\d+
       | (?:\d{1,3}(?:,\d{2,3})*,\d{3}(?!\d)|\d+)(?:\.\d+(?!\.?\d))?
     )
     | (?P<sign>[₹$£€%&])
@@ -83,19 +87,8 @@ def _replace_annotation(match: re.Match[str]) -> str:
 
 def _attach_units(words: list[str]) -> list[str]:
     """Join `%` to the quantity before it, and a currency to the one after it or else before it."""
-    joined: list[str] = []
-    for word in words:
-        if word == "%":
-            if joined and _QUANTITY.fullmatch(joined[-1]):
-                joined[-1] += word
-        elif joined and joined[-1] in _CURRENCIES and _QUANTITY.fullmatch(word):
-            joined[-1] = _CURRENCIES[joined[-1]] + word
-        else:
-            joined.append(word)
-    words, joined = joined, []
-    for word in words:
-        if word in _CURRENCIES and joined and _QUANTITY.fullmatch(joined[-1]):
-            joined[-1] = _CURRENCIES[word] + joined[-1]
-        elif word not in _SIGNS:
-            joined.append(word)
-    return joined
+    text = _PERCENTAGE.sub(r"\1%", " ".join(words))
+    text = " ".join(word for word in text.split() if word != "%")
+    for amount in _AMOUNTS:
+        text = amount.sub(lambda match: _CURRENCIES[match["unit"]] + match["quantity"], text)
+    return [word for word in text.split() if word not in _SIGNS]

@@ -51,7 +51,7 @@ UNITS = {
     for name in [*names.values(), *_MORE_UNIT_NAMES[sign].split()]
 }
 
-Kind = Literal["small", "scale", "fraction", "offset", "point", "repeat"]
+Kind = Literal["small", "scale", "fraction", "offset", "point", "repeat", "none"]
 
 
 class NumberWord(NamedTuple):

@@ -17,7 +17,7 @@ from csasr.files import read_lines, replacing
 from csasr.text.normalise import UNINTELLIGIBLE, normalise
 from csasr.text.scripts import DEVANAGARI, LATIN, script_of
 from csasr.text.tagged_word import TaggedWord
-from csasr.text.transliterate import Vocabulary, to_devanagari, to_latin
+from csasr.text.transliterate import Vocabulary, is_common_word, to_devanagari, to_latin
 
 Script = Literal["devanagari", "latin", "as-written"]
 
@@ -25,6 +25,7 @@ _HEADER = "# Hindi spellings, format 1, script {}. A row is a word, a tab and it
 _HEADER_PATTERN = re.compile(r"# Hindi spellings, format (\d+), script ([\w-]+)", re.IGNORECASE)
 # The nats that a spelling gains for being in the corpus, and for each e-fold of its count there.
 _IN_CORPUS, _PER_LOG_COUNT = 4.0, 0.5
+_ALWAYS = "always"
 _GLIDE = re.compile("(?<=[^्])य([ेी])")
 
 
@@ -35,10 +36,13 @@ class SpellingTable:
     Attributes:
         script: What Hindi words without a row are transliterated to.
         rows: Each word's spelling. In a Devanagari table, a Latin spelling makes the word English.
+        always: The words whose rows also apply where they are tagged English, if the sentence has
+            romanised Hindi: names and loans that the corpus otherwise writes in Devanagari.
     """
 
     script: Script = "as-written"
     rows: Mapping[str, str] = field(default_factory=dict)
+    always: frozenset[str] = frozenset()
 
     @classmethod
     def learn(
@@ -49,7 +53,7 @@ class SpellingTable:
         """Return the table that gives each word the corpus's own commonest spelling in `script`."""
         if script == "as-written":
             return cls()
-        counts = Counter(word.word for words in sentences for word in words if _is_hindi(word))
+        counts, among_romanised, elsewhere = _count(sentences)
         native = {word: n for word, n in counts.items() if script_of(word) == DEVANAGARI}
         if script == "majority":
             script = "devanagari" if 2 * sum(native.values()) >= counts.total() else "latin"
@@ -61,11 +65,25 @@ class SpellingTable:
         for word in sorted(ranked, key=lambda word: script_of(word) != wanted):
             spelling = devanagari[word] if wanted == DEVANAGARI else to_latin(word)
             usual.setdefault(_without_glides(devanagari[word]), spelling)
-        return cls(script, {word: usual[_without_glides(devanagari[word])] for word in ranked})
+        rows = {word: usual[_without_glides(devanagari[word])] for word in ranked}
+        if script == "latin":
+            return cls(script, rows)
+        # Where Hindi is in Devanagari, the script shows which words the writers take for English.
+        for word in ranked:
+            if elsewhere[word] > counts[word] and devanagari[word] not in native:
+                rows[word] = word
+        always = [
+            word
+            for word in sorted(among_romanised if native else ())
+            if not elsewhere[word] and not is_common_word(word) and to_devanagari(word) in native
+        ]
+        rows |= {word: rows[to_devanagari(word)] for word in always}
+        return cls(script, rows, frozenset(always))
 
     def apply(self, words: Sequence[TaggedWord]) -> list[TaggedWord]:
         """Return the sentence with its Hindi words respelt, one for one."""
-        return [self._respell(word.word) if _is_hindi(word) else word for word in words]
+        always = self.always if self.always and _has_romanised_hindi(words) else ()
+        return [self._respell(w.word) if _is_hindi(w) or w.word in always else w for w in words]
 
     def updated(self, other: "SpellingTable") -> "SpellingTable":
         """Return this table with the rows of `other`, which win.
@@ -73,11 +91,12 @@ class SpellingTable:
         Words that this table spells as one of those rows' words follow it to its new spelling.
         """
         followed = {word: other.rows.get(old, old) for word, old in self.rows.items()}
-        return SpellingTable(self.script, {**followed, **other.rows})
+        return SpellingTable(self.script, {**followed, **other.rows}, self.always | other.always)
 
     def write(self, path: Path) -> None:
         """Write a TSV file for people to edit."""
-        lines = [_HEADER.format(self.script), *map("\t".join, self.rows.items())]
+        rows = ([*row, _ALWAYS] if row[0] in self.always else row for row in self.rows.items())
+        lines = [_HEADER.format(self.script), *map("\t".join, rows)]
         with replacing(path) as partial:
             partial.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
 
@@ -86,6 +105,7 @@ class SpellingTable:
         """Read a table. One without the first line that `write` gives it is "as-written"."""
         script = "as-written"
         rows: dict[str, str] = {}
+        always = set()
         for number, line in enumerate(read_lines(path), start=1):
             if header := _HEADER_PATTERN.search(line):
                 script = header[2].lower()
@@ -93,13 +113,15 @@ class SpellingTable:
                     remedy = "Use format 1, and devanagari, latin or as-written."
                     raise CsasrError(f"{path}:{number}: unknown format or script. {remedy}")
             elif not line.lstrip('" \t').startswith("#") and (words := normalise(line)):
-                if len(words) != 2:
+                if words[2:] == [_ALWAYS]:
+                    always.add(words[0])
+                elif len(words) != 2:
                     cause = f"'{line.strip()}' is not a word, a tab and its spelling as one word"
                     raise CsasrError(f"{path}:{number}: {cause}. Mend or remove the row.")
-                if rows.setdefault(*words) != words[1]:
+                if rows.setdefault(words[0], words[1]) != words[1]:
                     cause = f"'{words[0]}' is already spelt '{rows[words[0]]}'"
                     raise CsasrError(f"{path}:{number}: {cause}. Keep one of its rows.")
-        return cls(cast(Script, script), rows)
+        return cls(cast(Script, script), rows, frozenset(always))
 
     @cached_property
     def _own(self) -> Vocabulary:
@@ -121,6 +143,22 @@ class SpellingTable:
         return TaggedWord(
             spelling or (to_latin(word) if self.script == "latin" else devanagari), "hi"
         )
+
+
+def _count(sentences: Iterable[Sequence[TaggedWord]]) -> tuple[Counter[str], ...]:
+    """Count Hindi words, English words among romanised Hindi, and English words elsewhere."""
+    hindi: Counter[str] = Counter()
+    among_romanised: Counter[str] = Counter()
+    elsewhere: Counter[str] = Counter()
+    for words in sentences:
+        hindi.update(word.word for word in words if _is_hindi(word))
+        english = among_romanised if _has_romanised_hindi(words) else elsewhere
+        english.update(word for word, lang in words if lang == "en" and word != UNINTELLIGIBLE)
+    return hindi, among_romanised, elsewhere
+
+
+def _has_romanised_hindi(words: Sequence[TaggedWord]) -> bool:
+    return any(_is_hindi(word) and script_of(word.word) == LATIN for word in words)
 
 
 def _is_hindi(word: TaggedWord) -> bool:

@@ -34,22 +34,29 @@ class Tagger:
         self._evidence = WordEvidence(arrays)
         self._rows = {word: row for row, word in enumerate(arrays["words"].tolist(), start=1)}
         self._vector = lru_cache(maxsize=1 << 17)(self._word_vector)
+        self._is_foreign = lru_cache(maxsize=1 << 17)(self._is_foreign_to_english)
         self._edge = [np.zeros_like(self._vector("a"))] * REACH
 
-    def hindi_odds(self, words: Sequence[str]) -> list[float]:
-        """Return the log-odds that each word of an all-Latin sentence is Hindi."""
+    def are_hindi(self, words: Sequence[str]) -> list[bool]:
+        """Tell which words of an all-Latin sentence are Hindi: none, if all are good English."""
+        if not any(map(self._is_foreign, words)):
+            return [False] * len(words)
         arrays, count = self._arrays, len(words)
         vectors = np.array([*self._edge, *map(self._vector, words), *self._edge])
         windows = np.concatenate([vectors[at : at + count] for at in range(2 * REACH + 1)], axis=1)
         sentence = vectors.sum(axis=0) / count @ arrays["sentence_weights"] + arrays["hidden_bias"]
         hidden = np.maximum(windows @ arrays["window_weights"] + sentence, 0)
-        return (hidden @ arrays["output_weights"]).tolist()
+        return (hidden @ arrays["output_weights"] > 0).tolist()
 
     def is_plainly_hindi(self, word: str) -> bool:
         """Tell whether a Latin word is common in Hindi, and neither English nor a name."""
         evidence = self._evidence.of(self._evidence.plain(word))
         is_common = evidence.hindi >= (6 if evidence.name else 4.5) and evidence.letters > 2
         return is_common and evidence.english < 3.7 and evidence.hindi - evidence.english > 2
+
+    def _is_foreign_to_english(self, word: str) -> bool:
+        english, hindi, *_ = self._evidence.of(self._evidence.plain(word))
+        return english < 2.5 or hindi - english > (0.5 if english < 4 else 1.9)
 
     def _word_vector(self, word: str) -> Array:
         word = self._evidence.plain(word)
@@ -78,9 +85,9 @@ def tag_words(words: Sequence[str]) -> list[str]:
         for at in latin:
             langs[at] = _beside_devanagari(words[at])
     elif latin and {LATIN, NUMERIC, DEVANAGARI}.issuperset(scripts):
-        odds = _shipped_tagger().hindi_odds([words[at] for at in latin])
-        for at, hindi in zip(latin, odds, strict=True):
-            langs[at] = "hi" if hindi > 0 else "en"
+        verdicts = _shipped_tagger().are_hindi([words[at] for at in latin])
+        for at, is_hindi in zip(latin, verdicts, strict=True):
+            langs[at] = "hi" if is_hindi else "en"
     return _filled(langs)
 
 

@@ -19,8 +19,8 @@ MAX_LETTERS = 60
 """A longer string is no word, and is left as it is."""
 
 # The nats that a spelling gains for being a known word, and for each Zipf unit of its frequency.
-_KNOWN, _PER_ZIPF = 1.0, 1.0
-_ENGLISH_PER_ZIPF = 0.6
+_KNOWN, _PER_ZIPF = 2.0, 1.0
+_ENGLISH_PER_ZIPF = 1.0
 
 
 class Vocabulary:
@@ -58,7 +58,9 @@ class Transliterator:
         """Return the likeliest spelling: for a loan, the English word's own."""
         scores = self.graphones.spellings(word, "devanagari")
         for spelt in scores:
-            scores[spelt] += _ENGLISH_PER_ZIPF * self._english.get(spelt, 0) * (len(spelt) > 3)
+            # A short spelling is often English by chance: शेर is `sher`, not `share`.
+            trust = min(max(len(spelt) - 4, 0) / 3, 1)
+            scores[spelt] += _ENGLISH_PER_ZIPF * self._english.get(spelt, 0) * trust
         return max(scores, key=scores.__getitem__, default=word)
 
 
@@ -83,6 +85,11 @@ def _common_meanings() -> dict[str, list[str]]:
     for _, _, latin, word in ranked:
         meanings.setdefault(latin, []).append(word)
     return meanings
+
+
+def is_common_word(latin: str) -> bool:
+    """Tell whether this is a way to write one of `common_words`."""
+    return latin in _common_meanings()
 
 
 @cache

@@ -14,10 +14,12 @@ _ELONGATED = re.compile(r"(.)\1{2,}")
 
 
 class Evidence(NamedTuple):
-    """Attributes:
-    english, hindi: The word's Zipf frequency (log10 per billion words) in each; 0 if unseen.
-    name: 1 for an Indian name, else 0.
-    shape: The log-odds of Hindi from its letter n-grams alone.
+    """What is known of one word.
+
+    Attributes:
+        english, hindi: Its Zipf frequency (log10 per billion words) in each; 0 if unseen.
+        name: 1 for an Indian name, else 0.
+        shape: The log-odds of Hindi from its letter n-grams alone.
     """
 
     english: float
