@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from csasr.fsa.install import REMEDY, installed_version
 
-_REINSTALL = "Run `utils/setup.sh` in the checkout, or `pip install --force-reinstall {}`."
+_REINSTALL = "Run `utils/setup.sh --repair` in the checkout, or `pip install --force-reinstall {}`."
 
 
 class Check(NamedTuple):
