@@ -9,7 +9,13 @@ from pathlib import Path
 
 from csasr.errors import CsasrError
 from csasr.lm.arpa import is_arpa, read_arpa, write_arpa
-from csasr.lm.corpus import read_sentences, read_verbatim, read_vocabulary
+from csasr.lm.corpus import (
+    intelligible_runs,
+    read_sentences,
+    read_verbatim,
+    read_vocabulary,
+    read_words,
+)
 from csasr.lm.kneser_ney import train_kneser_ney
 from csasr.lm.mix import fit_weights, mix
 from csasr.lm.ngram import NgramModel
@@ -61,7 +67,7 @@ def _train(args: argparse.Namespace) -> None:
     spelling = _spelling(args)
 
     def spoken(text: str) -> list[str]:
-        return [tagged.word for tagged in spoken_words(text, spelling)]
+        return [word for run in intelligible_runs(spoken_words(text, spelling)) for word, _ in run]
 
     split = str.split if args.verbatim else spoken
     vocabulary = read_vocabulary(args.vocabulary, split) if args.vocabulary else {}
@@ -166,9 +172,7 @@ def _spelling(args: argparse.Namespace) -> SpellingTable | None:
 def _sentences(
     paths: Sequence[Path], spelling: SpellingTable | None, verbatim: bool
 ) -> Iterator[list[str]]:
-    if verbatim:
-        return read_verbatim(paths)
-    return ([tagged.word for tagged in sentence] for sentence in read_sentences(paths, spelling))
+    return read_verbatim(paths) if verbatim else read_words(paths, spelling)
 
 
 def _with_languages(words: list[str]) -> list[tuple[str, str]]:

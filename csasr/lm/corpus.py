@@ -2,6 +2,7 @@
 
 import logging
 import math
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
@@ -13,29 +14,37 @@ from tqdm import tqdm
 from csasr.errors import CsasrError
 from csasr.files import read_lines
 from csasr.lm.arpa import is_arpa
-from csasr.text.normalise import UNINTELLIGIBLE, unknown_tags
+from csasr.text.normalise import UNINTELLIGIBLE, normalise, unknown_tags
+from csasr.text.scripts import NUMERIC, script_of
 from csasr.text.spelling import SpellingTable
 from csasr.text.spoken import TaggedWord, spoken_words
 
 logger = logging.getLogger(__name__)
 
 _Word = TypeVar("_Word")
+_LAST_NUMBER = re.compile(r"[\s,;][\d.]*\d$")
 
 
 def read_sentences(
     paths: Iterable[Path], spelling: SpellingTable | None = None
 ) -> Iterator[list[TaggedWord]]:
     """Yield the sentences of text files as they would be spoken, in the table's spellings."""
-    tags: Counter[str] = Counter()
+    return _read_transcripts(paths, lambda line: intelligible_runs(spoken_words(line, spelling)))
 
-    def parse(line: str) -> list[list[TaggedWord]]:
-        tags.update(unknown_tags(line))
-        return intelligible_runs(spoken_words(line, spelling))
 
-    yield from _read(paths, parse)
-    if tags:
-        commonest = ", ".join(f"{tag} ({count})" for tag, count in tags.most_common(10))
-        logger.warning("Left out %d unknown tags. The commonest: %s", tags.total(), commonest)
+def read_words(paths: Iterable[Path], spelling: SpellingTable | None = None) -> Iterator[list[str]]:
+    """Yield the sentences of `read_sentences` without their languages, which is faster."""
+
+    def parse(line: str) -> list[list[str]]:
+        # Tagging takes most of the time, and only numbers and respelling depend on it.
+        if spelling is None:
+            words = normalise(line)
+            if UNINTELLIGIBLE not in words and NUMERIC not in map(script_of, words):
+                return [words]
+        runs = intelligible_runs(spoken_words(line, spelling))
+        return [[tagged.word for tagged in run] for run in runs]
+
+    return _read_transcripts(paths, parse)
 
 
 def read_verbatim(paths: Iterable[Path]) -> Iterator[list[str]]:
@@ -57,6 +66,9 @@ def read_vocabulary(path: Path, split: Callable[[str], Iterable[str]]) -> dict[s
     weights: dict[str, float] = {}
     for number, line in enumerate(read_lines(path), 1):
         text, _, written = line.strip().partition("\t")
+        if not written and _LAST_NUMBER.search(text):
+            remedy = "Put a tab before a weight; if the number is spoken, add a tab and 1."
+            raise CsasrError(f"{path}:{number}: is the last number a weight? {remedy}")
         try:
             weight = float(written or 1)
         except ValueError:
@@ -67,6 +79,22 @@ def read_vocabulary(path: Path, split: Callable[[str], Iterable[str]]) -> dict[s
         for word in split(text):
             weights[word] = weights.get(word, 0) + weight
     return weights
+
+
+def _read_transcripts(
+    paths: Iterable[Path], parse: Callable[[str], list[list[_Word]]]
+) -> Iterator[list[_Word]]:
+    tags: Counter[str] = Counter()
+
+    def parse_and_count(line: str) -> list[list[_Word]]:
+        for tag in unknown_tags(line):
+            tags[tag] += 1
+        return parse(line)
+
+    yield from _read(paths, parse_and_count)
+    if tags:
+        commonest = ", ".join(f"{tag} ({count})" for tag, count in tags.most_common(10))
+        logger.warning("Left out %d unknown tags. The commonest: %s", tags.total(), commonest)
 
 
 def _read(

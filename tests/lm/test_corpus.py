@@ -2,9 +2,11 @@ import os
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from csasr.errors import CsasrError
-from csasr.lm.corpus import read_sentences, read_verbatim, read_vocabulary
+from csasr.lm.corpus import read_sentences, read_verbatim, read_vocabulary, read_words
 
 CLEAN = "मेरा card खो गया\nplease block it\n"
 
@@ -47,6 +49,14 @@ def test_unintelligible_speech_cuts_a_sentence(tmp_path):
     assert words(path) == ["my card", "is lost"]
 
 
+@given(
+    st.lists(st.sampled_from(["Rs.", "₹", "25", "५", "%", "Mera", "फ़ोन", "<unk>", "[noise]", "\n"]))
+)
+def test_reading_without_languages_gives_the_same_words(tmp_path_factory, tokens):
+    path = save(tmp_path_factory.getbasetemp(), " ".join(["card", *tokens]))
+    assert [" ".join(sentence) for sentence in read_words([path])] == words(path)
+
+
 def test_unknown_tags_are_listed_with_counts(tmp_path, caplog):
     assert words(save(tmp_path, "[horn] yes [horn]\n")) == ["yes"]
     assert "[horn] (2)" in caplog.text
@@ -65,6 +75,8 @@ def test_vocabulary_weights(tmp_path):
     assert read_vocabulary(path, str.split) == {"upi": 3.5, "fixed": 1, "deposit": 1}
     with pytest.raises(CsasrError, match=r"text\.txt:2: 'often' is not a weight"):
         read_vocabulary(save(tmp_path, "upi\nneft\toften\n"), str.split)
+    with pytest.raises(CsasrError, match=r"text\.txt:1: is the last number a weight"):
+        read_vocabulary(save(tmp_path, "upi 25\n"), str.split)
 
 
 def test_nothing_is_lost_from_a_pipe():
