@@ -106,25 +106,30 @@ class K2Decoder:
         scales: Scales,
     ) -> Lattice:
         """Read k2's result, whose states are numbered frame by frame, as our trellis."""
-        src, dst, token = trellis.arcs_as_tensor().numpy()[:, :3].T
-        rows, origins = trellis.rows.numpy(), trellis.origins.numpy()
         forward = trellis.forward_scores
-        first_state = src[np.searchsorted(rows, np.arange(len(frames) + 1))]
+        table = trellis.arcs_as_tensor().numpy()
+        # k2 prunes as it goes and never tidies up, so a state may have no way in or no way out.
+        reached = np.flatnonzero(np.isfinite(forward[table[:, 0]]))
+        src, dst, token = table[reached, :3].T
+        rows, origins = trellis.rows.numpy()[reached], trellis.origins.numpy()[reached]
+        through = forward[src] + trellis.scores.numpy()[reached]
+        first_dst = np.minimum.reduceat(dst, np.searchsorted(rows, np.arange(len(frames) + 1)))
+        src_node, dst_node = src - np.append(0, first_dst)[rows], dst - first_dst[rows]
 
         inner = slice(np.count_nonzero(token != END))
         arcs = self.graph.fst.arcs.take(origins[inner])
         links: Links = np.empty(len(arcs), dtype=LINK)
         links["frame"] = frames[rows[inner]]
-        links["src"] = src[inner] - first_state[rows[inner]]
-        links["dst"] = dst[inner] - first_state[rows[inner] + 1]
+        links["src"], links["dst"] = src_node[inner], dst_node[inner]
         links["token"], links["word"] = token[inner], arcs["olabel"]
         links["am"], links["lm"] = log_probs[rows[inner], token[inner]], -arcs["cost"]
-        links["score"] = forward[src[inner]] + trellis.scores.numpy()[inner] - forward[dst[inner]]
+        links["score"] = through[inner] - forward[dst[inner]]
 
         last = slice(inner.stop, None)
         states = origins[last] - self.graph.num_arcs
         ends = end_links(self.graph, states, forward[src[last]], scales, num_frames)
-        builder = self._builder(scales, max(len(states), int(links["dst"].max()) + 1))
+        ends["src"] = src_node[last][ends["src"]]
+        builder = self._builder(scales, width=int(dst_node.max()) + 1)
         edges = np.searchsorted(links["frame"], np.arange(BLOCK_FRAMES, num_frames, BLOCK_FRAMES))
         for block in np.split(links, edges):
             builder.add(block)

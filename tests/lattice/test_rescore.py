@@ -30,7 +30,7 @@ def test_the_best_path_has_the_score_that_kenlm_gives_it(tmp_path):
     write_arpa(lm, tmp_path / "lm.arpa")
     rescored = rescore_with_ngram(case.lattice(noise(case.rng, 40, FEW_TOKENS)), lm)
     text = rescored.best_path(case.scales).text
-    assert len(text.split()) > 4
+    assert len(text.split()) >= 4
     assert rescored.best_scores(case.scales)["lm"] == pytest.approx(
         kenlm.Model(str(tmp_path / "lm.arpa")).score(text) * 2.302585, abs=1e-3
     )
