@@ -2,10 +2,13 @@
 
 import struct
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+Records = NDArray[Any]
+"""A structured array. NumPy's annotations cannot give the types of its fields."""
 
 STATE = np.dtype(
     [
@@ -30,8 +33,8 @@ _SIZES = struct.Struct("<qq")
 class Fst(NamedTuple):
     """A transducer that starts in state 0. Costs are negated natural logs; `inf` is not final."""
 
-    states: NDArray[np.void]
-    arcs: NDArray[np.void]
+    states: Records
+    arcs: Records
 
 
 def write_fst(fst: Fst, path: Path) -> None:

@@ -7,10 +7,9 @@ within a word or across two, needs a blank in between.
 
 import numba
 import numpy as np
-from numpy.typing import NDArray
 
 from csasr.graph.lg import Arcs, Lg, pair_keys
-from csasr.graph.openfst import ARC, STATE, Fst
+from csasr.graph.openfst import ARC, STATE, Fst, Records
 from csasr.lm.tree import Ids
 from csasr.text.tokens import BLANK
 
@@ -40,8 +39,8 @@ def apply_ctc_topology(lg: Lg) -> tuple[Fst, Ids]:
 
 @numba.njit(cache=True, nogil=True)
 def _fill(
-    states: NDArray[np.void],
-    arcs: NDArray[np.void],
+    states: Records,
+    arcs: Records,
     node: Ids,
     token: Ids,
     lg: Arcs,

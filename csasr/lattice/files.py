@@ -93,8 +93,11 @@ def _write_shard(path: Path, lattices: dict[str, Lattice]) -> None:
 
 
 def _read_shard(path: Path, token_digest: str) -> dict[str, Lattice]:
-    with path.open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
-        index, arcs, scores = (archive[name] for name in ("index", "arcs", "scores"))
+    with zipfile.ZipFile(path) as archive:
+        index, arcs, scores = (
+            np.lib.format.read_array(archive.open(f"{name}.npy"), allow_pickle=False)
+            for name in ("index", "arcs", "scores")
+        )
     lattices = {}
     for entry in json.loads(index.tobytes()):
         size, names = entry["num_arcs"], entry["scores"]

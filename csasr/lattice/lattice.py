@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from csasr.graph.openfst import Records
 from csasr.graph.scales import Scales
 from csasr.lattice.paths import arc_excess, arc_posteriors, best_arcs, word_confidences
 from csasr.lattice.pieces import join_pieces
@@ -35,7 +36,7 @@ class Lattice:
         of_pieces: Whether the "words" are tokens, which `best_path` joins.
     """
 
-    arcs: NDArray[np.void] = field(repr=False)
+    arcs: Records = field(repr=False)
     scores: Mapping[str, NDArray[np.float32]] = field(repr=False)
     words: tuple[str, ...] = field(repr=False)
     langs: tuple[str, ...]

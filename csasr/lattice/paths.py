@@ -4,7 +4,8 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-Arcs = NDArray[np.void]
+from csasr.graph.openfst import Records
+
 Floats = NDArray[np.float64]
 Indices = NDArray[np.int64]
 
@@ -12,7 +13,7 @@ _NEGLIGIBLE = 1e-6
 
 
 @numba.njit(cache=True, nogil=True)
-def _viterbi(arcs: Arcs, weights: Floats) -> tuple[Floats, Indices]:
+def _viterbi(arcs: Records, weights: Floats) -> tuple[Floats, Indices]:
     """Return each node's best score from the start, and the last arc of that path."""
     forward = np.zeros(arcs[-1]["dst"] + 1)
     winner = np.zeros(len(forward), dtype=np.int64)
@@ -25,7 +26,7 @@ def _viterbi(arcs: Arcs, weights: Floats) -> tuple[Floats, Indices]:
 
 
 @numba.njit(cache=True, nogil=True)
-def best_arcs(arcs: Arcs, weights: Floats) -> Indices:
+def best_arcs(arcs: Records, weights: Floats) -> Indices:
     """Return the arcs of the best path, in order."""
     _, winner = _viterbi(arcs, weights)
     path = np.zeros(len(winner), dtype=np.int64)
@@ -38,7 +39,7 @@ def best_arcs(arcs: Arcs, weights: Floats) -> Indices:
 
 
 @numba.njit(cache=True, nogil=True)
-def arc_excess(arcs: Arcs, weights: Floats) -> Floats:
+def arc_excess(arcs: Records, weights: Floats) -> Floats:
     """Return how far the best path through each arc is behind the best of all; `inf` if none.
 
     Rounding never lets an arc come out better than those that lead to it and on from it.
@@ -55,7 +56,7 @@ def arc_excess(arcs: Arcs, weights: Floats) -> Floats:
 
 
 @numba.njit(cache=True, nogil=True)
-def arc_posteriors(arcs: Arcs, weights: Floats) -> Floats:
+def arc_posteriors(arcs: Records, weights: Floats) -> Floats:
     """Return the share of the lattice's probability that passes through each arc."""
     forward = np.zeros(arcs[-1]["dst"] + 1)
     share = np.zeros(len(arcs))
@@ -82,7 +83,7 @@ def arc_posteriors(arcs: Arcs, weights: Floats) -> Floats:
 
 
 @numba.njit(cache=True, nogil=True)
-def word_confidences(arcs: Arcs, posteriors: Floats, path: Indices, num_frames: int) -> Floats:
+def word_confidences(arcs: Records, posteriors: Floats, path: Indices, num_frames: int) -> Floats:
     """Return, for each arc of a path, its word's highest posterior in any of its frames.
 
     This is the C_max of Wessel et al. (2001): the same word at slightly other times counts.

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numba
 import numpy as np
-from numpy.typing import NDArray
 
+from csasr.graph.openfst import Records
 from csasr.lattice.lattice import NO_WORD, Lattice
 from csasr.lm.ngram import EOS, NgramModel, Trie
 from csasr.lm.step import step
@@ -23,7 +23,7 @@ def rescore_with_ngram(lattice: Lattice, lm: NgramModel) -> Lattice:
     word_ids = lm.encode(lattice.words)
     capacity, count = 4 * lattice.num_arcs, -1
     while count < 0:
-        copies = np.empty(capacity, dtype=_COPY)
+        copies: Records = np.empty(capacity, dtype=_COPY)
         count = _split_nodes(lattice.arcs, word_ids, lm.trie, lm.start, copies)
         capacity *= 4
     copies = copies.take(np.argsort(copies["dst"][:count], kind="stable"))
@@ -33,9 +33,7 @@ def rescore_with_ngram(lattice: Lattice, lm: NgramModel) -> Lattice:
 
 
 @numba.njit(cache=True, nogil=True)
-def _split_nodes(
-    arcs: NDArray[np.void], word_ids: Ids, trie: Trie, start: int, copies: NDArray[np.void]
-) -> int:
+def _split_nodes(arcs: Records, word_ids: Ids, trie: Trie, start: int, copies: Records) -> int:
     """Copy each arc once for each LM state at its source. Return the count, or -1 if full."""
     last = arcs[-1]["dst"]
     # Node n becomes the new nodes first[n] up to first[n + 1].

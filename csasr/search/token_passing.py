@@ -4,11 +4,10 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from csasr.graph.openfst import Records
 from csasr.search.frames import LogProbs
-from csasr.search.trellis import Floats, Links
+from csasr.search.trellis import Floats, Ints, Links
 from csasr.text.tokens import BLANK
-
-Ints = NDArray[np.int32]
 
 _CANDIDATE = np.dtype([("src", "i4"), ("arc", "i4"), ("score", "f4")])
 _BINS = 256
@@ -18,8 +17,8 @@ _UNSORTED_ARCS = 2
 
 @numba.njit(cache=True, nogil=True)
 def pass_tokens(
-    states: NDArray[np.void],
-    arcs: NDArray[np.void],
+    states: Records,
+    arcs: Records,
     log_probs: LogProbs,
     frames: NDArray[np.intp],
     lm_scale: float,
@@ -49,14 +48,19 @@ def pass_tokens(
     limit = len(active)
     candidates = np.empty(3 * limit, dtype=_CANDIDATE)
     slots = np.empty(8 * limit, dtype=np.int32)
+    # Unsigned, so that Numba does not test these indices for being negative.
+    firsts, stops = np.empty(limit, dtype=np.uint32), np.empty(limit, dtype=np.uint32)
     num_links = 0
     for row in range(len(frames)):
         am = log_probs[row]
         most_gain = -np.inf
         for token in range(BLANK + 1, len(am)):
             most_gain = max(most_gain, am[token] + max(word_bonus, 0.0))
+        # In a loop of their own, the cache misses of these reads overlap.
         leader = 0
         for node in range(num_active):
+            state = states[active[node]]
+            firsts[node], stops[node] = state["first_arc"], state["first_arc"] + state["num_arcs"]
             if scores[node] > scores[leader]:
                 leader = node
 
@@ -64,12 +68,13 @@ def pass_tokens(
         count, cutoff = 0, -np.inf
         for turn in range(num_active):
             node = leader if turn == 0 else 0 if turn == leader else turn
-            first = states[active[node]]["first_arc"]
-            for i in range(first, first + states[active[node]]["num_arcs"]):
-                score = scores[node] - lm_scale * arcs[i]["cost"]
+            first, so_far = firsts[node], scores[node]
+            for i in range(first, stops[node]):
+                score = so_far - lm_scale * arcs[i]["cost"]
                 if score + most_gain <= cutoff and i >= first + _UNSORTED_ARCS:
                     break
-                score += am[arcs[i]["ilabel"] - 1] + (word_bonus if arcs[i]["olabel"] else 0.0)
+                score += am[np.uint32(arcs[i]["ilabel"] - 1)]
+                score += word_bonus if arcs[i]["olabel"] else 0.0
                 if score > cutoff:
                     candidate = candidates[count]
                     candidate["src"], candidate["arc"], candidate["score"] = node, i, score
@@ -104,9 +109,7 @@ def pass_tokens(
 
 
 @numba.njit(cache=True, nogil=True)
-def _keep_best(
-    candidates: NDArray[np.void], count: int, limit: int, cutoff: float
-) -> tuple[int, float]:
+def _keep_best(candidates: Records, count: int, limit: int, cutoff: float) -> tuple[int, float]:
     """Keep at most `limit` of the candidates above the cutoff. Return their count and a cutoff."""
     best = -np.inf
     for i in range(count):

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from csasr.graph.graph import Graph
+from csasr.graph.openfst import Records
 from csasr.graph.scales import Scales
 
 LINK = np.dtype(
@@ -25,8 +26,9 @@ LINK = np.dtype(
         ("score", "f4"),
     ]
 )
-Links = NDArray[np.void]
+Links = Records
 Floats = NDArray[np.float32]
+Ints = NDArray[np.int32]
 
 END = -1
 """The token of the links that end the utterance, in one frame after the last."""
@@ -38,8 +40,8 @@ beam always leaves a single path in the end."""
 
 def end_links(
     graph: Graph,
-    states: NDArray[np.int32],
-    scores: NDArray[np.floating],
+    states: Ints,
+    scores: Floats | NDArray[np.float64],
     scales: Scales,
     num_frames: int,
 ) -> Links:

@@ -6,10 +6,10 @@ node carries spans: the best way to it from each such node, for each word and la
 
 import numba
 import numpy as np
-from numpy.typing import NDArray
 
+from csasr.graph.openfst import Records
 from csasr.lattice.lattice import NO_WORD
-from csasr.search.trellis import END, Floats, Links
+from csasr.search.trellis import END, Floats, Ints, Links
 from csasr.text.tokens import BLANK
 
 SPAN = np.dtype(
@@ -30,8 +30,7 @@ SPAN = np.dtype(
         ("slack", "f4"),
     ]
 )
-Spans = NDArray[np.void]
-Ints = NDArray[np.int32]
+Spans = Records
 
 FULL = -1
 _NONE = -1

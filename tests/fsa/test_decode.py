@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from csasr.graph.config import SearchConfig
 from csasr.graph.scales import Scales
+from csasr.search.decoder import Decoder
 from tests.graph.cases import (
     FEW_TOKENS,
     SHIFT,
@@ -32,7 +33,7 @@ def test_with_wide_beams_both_searches_find_the_same_paths_and_scores(seed):
         )
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(1, 5))
 def test_both_searches_agree_on_long_input_with_skipped_frames(seed):
     case = random_case(seed)
     log_probs = noise(case.rng, 600, FEW_TOKENS)
@@ -43,6 +44,16 @@ def test_both_searches_agree_on_long_input_with_skipped_frames(seed):
     assert ours.best_scores(case.scales) == pytest.approx(theirs.best_scores(case.scales), abs=0.05)
     assert ours.best_path(case.scales).text == theirs.best_path(case.scales).text
     assert ours.num_arcs == pytest.approx(theirs.num_arcs, rel=0.01)
+
+
+def test_the_dead_ends_that_k2_leaves_at_narrow_lattice_beams_do_no_harm():
+    rng = np.random.default_rng(0)
+    batch = [noise(rng, length, TOKENS) for length in range(30, 90)]
+    arguments = small_graph(), TOKENS, WIDE.model_copy(update={"lattice_beam": 1.5}), SHIFT
+    for ours, theirs in zip(
+        Decoder(*arguments).decode(batch), K2Decoder(*arguments).decode(batch), strict=True
+    ):
+        assert ours.best_scores(Scales()) == pytest.approx(theirs.best_scores(Scales()), abs=1e-2)
 
 
 def test_an_utterance_gives_the_same_lattice_alone_and_in_any_batch():
