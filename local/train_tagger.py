@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from romanised_text import RomanisedText, Sentence
+from romanised_words import RomanisedWords
 from scipy.optimize import minimize
 from scipy.sparse import csr_matrix
 from scipy.special import expit
@@ -30,24 +31,24 @@ EMBEDDED_WORDS, EMBEDDING_SIZE, HIDDEN_SIZE = 700, 9, 64
 EMBEDDING_DROPOUT, LEXICON_DROPOUT = 0.15, 0.15
 
 
-def lexicon(text: RomanisedText) -> dict[str, Array]:
+def lexicon(words: RomanisedWords) -> dict[str, Array]:
     """Return the `hashes` and `entries` of `WordEvidence`."""
     entries: dict[int, list[int]] = {}
-    for column, words in enumerate([text.english, text.hindi]):
-        for word, frequency in words.items():
+    for column, frequencies in enumerate([words.english, words.hindi]):
+        for word, frequency in frequencies.items():
             tenths = max(round(10 * (math.log10(frequency) + 9)), 1)
             entries.setdefault(word_hash(word), [0, 0, 0])[column] = tenths
-    for name in text.names:
+    for name in words.names:
         entries.setdefault(word_hash(name), [0, 0, 0])[2] = 10
     hashes = sorted(entries)
     table = np.array([entries[key] for key in hashes], np.uint8)
     return {"hashes": np.array(hashes, np.uint32), "entries": table}
 
 
-def ngram_weights(text: RomanisedText) -> Array:
+def ngram_weights(words: RomanisedWords) -> Array:
     """Fit a logistic model of letter n-grams to the word types of both languages."""
-    english = [w for w, f in text.english.items() if f > max(2e-7, text.hindi.get(w, 0))]
-    hindi = [w for w, f in text.hindi.items() if f > 10 * text.english.get(w, 0)]
+    english = [w for w, f in words.english.items() if f > max(2e-7, words.hindi.get(w, 0))]
+    hindi = [w for w, f in words.hindi.items() if f > 10 * words.english.get(w, 0)]
     rows = [letter_ngrams(word) for word in english + hindi]
     columns, starts = np.concatenate(rows), np.cumsum([0, *map(len, rows)])
     inputs = csr_matrix((np.ones(len(columns)), columns, starts), (len(rows), NGRAM_BUCKETS))
@@ -133,11 +134,17 @@ def train_network(sentences: Sequence[Sentence], evidence: WordEvidence) -> dict
     return {"words": np.array(words[:EMBEDDED_WORDS]), **network.arrays()}
 
 
+def train(data: Path) -> dict[str, Array]:
+    """Return the arrays of a `Tagger`."""
+    torch.manual_seed(0)
+    rng = random.Random(0)
+    words = RomanisedWords(data, rng)
+    arrays = lexicon(words) | {"ngram_weights": ngram_weights(words).astype(np.float16)}
+    sentences = list(RomanisedText(data, words, rng).sentences(SENTENCES))
+    return arrays | train_network(sentences, WordEvidence(arrays))
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of public data")
-    torch.manual_seed(0)
-    text = RomanisedText(parser.parse_args().data, random.Random(0))
-    arrays = lexicon(text) | {"ngram_weights": ngram_weights(text).astype(np.float16)}
-    arrays |= train_network(list(text.sentences(SENTENCES)), WordEvidence(arrays))
-    save_model("tagger", arrays)
+    save_model("tagger", train(parser.parse_args().data))

@@ -78,14 +78,14 @@ def _edges(pair: Pair, ids: dict[Pair, int]) -> Iterator[tuple[int, int, int]]:
 
 
 def _prior(latin: str, devanagari: str) -> float:
-    """A vowel letter belongs to the consonant before it or to a vowel, and a consonant to no sign."""
+    """A consonant takes no vowel letter before it, and a vowel sign no consonant letter."""
     stray_vowel = latin[0] in "aeiou" and "क" <= devanagari[0] <= "ह" and devanagari[0] not in "यव"
     stray_consonant = latin[0] not in "aeiouyr" and "ा" <= devanagari[0] <= "ौ"
     shape = SHAPES[len(UNIT.findall(devanagari)), len(latin)]
     return shape * (1e-3 if stray_vowel or stray_consonant else 1)
 
 
-@njit
+@njit(cache=True)
 def _expected_counts(edges: Array, starts: Array, finals: Array, probs: Array) -> Array:
     counts = np.zeros(len(probs))
     for pair, final in enumerate(finals):
@@ -102,7 +102,7 @@ def _expected_counts(edges: Array, starts: Array, finals: Array, probs: Array) -
     return counts
 
 
-@njit
+@njit(cache=True)
 def _best_path(edges: Array, final: int, probs: Array) -> list[int]:
     best, last = np.zeros(final + 1), np.zeros(final + 1, np.int64)
     best[0] = 1

@@ -27,7 +27,7 @@ _PLAIN = re.compile("[a-z]+")
 _INVISIBLE = regex.compile(r"[\p{Cf}\p{Default_Ignorable_Code_Point}]")
 _APOSTROPHE = regex.compile("[’‘ʼ`´]")
 _FOREIGN_DIGIT = regex.compile(r"[^\P{Nd}0-9]")
-_INITIALS = regex.compile(r"(?<![\w'])[a-z](\.[a-z])+(?![\w'])")
+_INITIALS = regex.compile(r"(?<![\p{L}'])[a-z](\.[a-z])+(?![\w'])")
 _E_PREFIX = regex.compile(r"(?<![\w'‐-])(e|ई)[‐-](?=\p{L})")
 _PART = regex.compile(
     r"""(?P<number>

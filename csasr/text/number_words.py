@@ -92,7 +92,7 @@ def _loose(word: str) -> str:
 
 
 def _vocabulary() -> dict[str, NumberWord]:
-    words = {}
+    words: dict[str, NumberWord] = {}
     for value, spellings in [*enumerate(HINDI), *HINDI_SCALES.items()]:
         entry = NumberWord("small" if value < 100 else "scale", Decimal(value), "hi")
         words |= dict.fromkeys(spellings, entry)

@@ -6,6 +6,7 @@ word's spelling, its two neighbours on either side, and the sentence as a whole.
 
 from collections.abc import Mapping, Sequence
 from functools import cache, lru_cache
+from itertools import compress
 
 import numpy as np
 import regex
@@ -38,9 +39,12 @@ class Tagger:
         self._edge = [np.zeros_like(self._vector("a"))] * REACH
 
     def are_hindi(self, words: Sequence[str]) -> list[bool]:
-        """Tell which words of an all-Latin sentence are Hindi: none, if all are good English."""
-        if not any(map(self._is_foreign, words)):
-            return [False] * len(words)
+        """Tell which of these Latin words are Hindi: none, unless one is foreign to English."""
+        foreign = list(map(self._is_foreign, words))
+        verdicts = self._run_network(words) if any(foreign) else foreign
+        return verdicts if any(compress(foreign, verdicts)) else [False] * len(words)
+
+    def _run_network(self, words: Sequence[str]) -> list[bool]:
         arrays, count = self._arrays, len(words)
         vectors = np.array([*self._edge, *map(self._vector, words), *self._edge])
         windows = np.concatenate([vectors[at : at + count] for at in range(2 * REACH + 1)], axis=1)
@@ -56,7 +60,7 @@ class Tagger:
 
     def _is_foreign_to_english(self, word: str) -> bool:
         english, hindi, *_ = self._evidence.of(self._evidence.plain(word))
-        return english < 2.5 or hindi - english > (0.5 if english < 4 else 1.9)
+        return english < 2.5 or hindi - english > min(0.5 + 1.4 * (english - 2.5), 1.9)
 
     def _word_vector(self, word: str) -> Array:
         word = self._evidence.plain(word)

@@ -76,14 +76,16 @@ def common_words() -> dict[str, list[str]]:
 
 @cache
 def _common_meanings() -> dict[str, list[str]]:
+    """Return each romanisation's likeliest word, then the others for which it is a usual one."""
     ranked = sorted(
         (rank, place, latin, word)
         for place, (word, spellings) in enumerate(common_words().items())
         for rank, latin in enumerate(spellings)
     )
     meanings: dict[str, list[str]] = {}
-    for _, _, latin, word in ranked:
-        meanings.setdefault(latin, []).append(word)
+    for rank, _, latin, word in ranked:
+        if rank < 2 or latin not in meanings:
+            meanings.setdefault(latin, []).append(word)
     return meanings
 
 

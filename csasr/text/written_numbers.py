@@ -57,7 +57,7 @@ def _readings(word: str, lang: str) -> Sequence[str]:
         return [_ordinal(int(whole), match["ending"])]
     elif match["minutes"]:
         said = list(_times(int(whole), int(match["minutes"]), lang))
-    elif sign:
+    elif sign or decimals:
         said = list(_cardinals(int(whole), lang))
     else:
         said = list(_bare_number(whole, lang))
@@ -132,9 +132,7 @@ def _digits(digits: str, lang: str) -> Iterator[str]:
 
 def _bare_number(digits: str, lang: str) -> Iterator[str]:
     number = int(digits)
-    if len(digits) > 1 and digits[0] == "0":
-        yield from _digits(digits, lang)
-    elif len(digits) > 5 and not digits.endswith("000"):
+    if (len(digits) > 1 and digits[0] == "0") or (len(digits) > 5 and not digits.endswith("000")):
         yield from _digits(digits, lang)
     elif 1900 < number < 2000 and lang == "hi":
         yield _cardinal(number, lang, {100: "सौ"})
