@@ -10,7 +10,7 @@ import numpy as np
 from csasr.scoring.cross_script import cross_script_matches
 from csasr.scoring.matching import Texts
 from csasr.scoring.ragged import Mask, Ragged
-from csasr.text.normalise import normalise
+from csasr.scoring.words import scored_words
 
 
 @dataclass(slots=True)
@@ -39,7 +39,7 @@ def biased_words(
     """
     hotwords = list(hotwords)
     phrases = {
-        phrase: normalise(phrase) for phrase in {*hotwords, *chain(*filter(None, own_lists))}
+        phrase: scored_words(phrase) for phrase in {*hotwords, *chain(*filter(None, own_lists))}
     }
     root = _Trie()
     ends = {phrase: root.add(words) for phrase, words in phrases.items()}

@@ -37,7 +37,6 @@ _CLASSES = (
     ("r", "रऋृडढ"),
     ("लळ", "l"),
     ("l", "लळकफमड"),
-    ("ह", "h"),
     ("व", "vwubo"),
 )
 # Each script is a class too, which only the other script supplies.

@@ -1,7 +1,8 @@
 """Whether a Latin word and a Devanagari word are one word: `account` and अकाउंट, `kya` and क्या.
 
 The pair is cut into graphones. A small network looks at each graphone among its neighbours and
-gives the odds that the two words part there. `local/train_cross_script.py` trains it.
+gives the odds that the two words part there. `local/train_cross_script.py` trains it. Its weights
+derive from the Dakshina dataset (Roark et al. 2020, CC BY-SA 4.0).
 """
 
 from collections.abc import Sequence
@@ -24,7 +25,7 @@ from csasr.scoring.graphones import (
     encode_sounds,
 )
 from csasr.scoring.ragged import Ints, Mask, Ragged
-from csasr.text.scripts import LATIN, script_of
+from csasr.text.scripts import DEVANAGARI, LATIN, script_of
 
 Floats = NDArray[np.float32]
 
@@ -123,10 +124,13 @@ def cross_script_matches(left: Ragged, right: Ragged, vocabulary: Sequence[str])
 
     The rows hold indices into `vocabulary`, whose words are normalised.
     """
-    found = plausible_pairs(left, right, *consonant_classes(vocabulary))
+    scripts = list(map(script_of, vocabulary))
+    found = np.empty((0, 2), np.int64)
+    if LATIN in scripts and DEVANAGARI in scripts:
+        found = plausible_pairs(left, right, *consonant_classes(vocabulary))
     if not len(found):
         return found
-    is_latin = np.array([script_of(word) == LATIN for word in vocabulary])
+    is_latin = np.array(scripts) == LATIN
     ours, theirs = left.values[found[:, 0]], right.values[found[:, 1]]
     latin = np.where(is_latin[ours], ours, theirs)
     keys, key_of = np.unique(latin * len(vocabulary) + ours + theirs - latin, return_inverse=True)

@@ -7,9 +7,10 @@ import numpy as np
 
 from csasr.scoring.alignment import Alignment, align
 from csasr.scoring.cross_script import cross_script_matches
-from csasr.scoring.ragged import Ints, Ragged, number_symbols
+from csasr.scoring.ragged import Ints, Ragged, numbering
 from csasr.text.normalise import UNINTELLIGIBLE
-from csasr.text.numbers import find_numbers
+from csasr.text.number_words import number_word
+from csasr.text.numbers import find_numbers, is_written_number
 
 Sentences = Sequence[Sequence[str]]
 
@@ -28,8 +29,9 @@ class Texts:
 
     @classmethod
     def encode(cls, refs: Sentences, hyps: Sentences) -> "Texts":
-        ids = number_symbols([[UNINTELLIGIBLE], *refs, *hyps])
-        return cls(refs, hyps, list(ids), Ragged.encode(refs, ids), Ragged.encode(hyps, ids))
+        ids = numbering()
+        encoded = [Ragged.encode(rows, ids) for rows in ([[UNINTELLIGIBLE]], refs, hyps)]
+        return cls(refs, hyps, list(ids), encoded[1], encoded[2])
 
     def align_exactly(self) -> Alignment:
         """The alignment of plain WER."""
@@ -42,9 +44,12 @@ class Texts:
         return align(self.refs, self.hyps, WILDCARD_ID, links)
 
     def _number_links(self) -> Ints:
+        numeric = np.array([bool(number_word(w)) or is_written_number(w) for w in self.vocabulary])
+        counts = [side.count(numeric[side.values]) for side in (self.refs, self.hyps)]
         links = []
-        starts = self.refs.bounds.tolist(), self.hyps.bounds.tolist()
-        for ref, hyp, i, j in zip(self.ref_words, self.hyp_words, *starts, strict=False):
+        for row in np.flatnonzero(np.minimum(*counts)).tolist():
+            ref, hyp = self.ref_words[row], self.hyp_words[row]
+            i, j = int(self.refs.bounds[row]), int(self.hyps.bounds[row])
             if ref != hyp and (wanted := find_numbers(ref)):
                 links += [
                     (i + number.start, i + number.end, j + found.start, j + found.end)

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from csasr.errors import CsasrError
 from csasr.scoring.utterances import Utterance
 
-# An alignment keeps a byte for each pair of words: 900 MB for a call of about three hours.
-MAX_WORDS = 30_000
+# An alignment keeps a byte for each pair of words: 400 MB for a call of about two hours.
+MAX_WORDS = 20_000
 
 
 @dataclass(frozen=True)

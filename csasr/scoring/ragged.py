@@ -1,9 +1,10 @@
 """Sequences of different lengths, such as the words of each utterance, in one flat array."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
+from itertools import chain, count
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,6 +51,6 @@ def bounds_of(lengths: Ints) -> Ints:
     return np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)
 
 
-def number_symbols(rows: Iterable[Sequence[str]]) -> dict[str, int]:
-    """Return an id for each distinct symbol, counting from 0 in order of appearance."""
-    return {symbol: i for i, symbol in enumerate(dict.fromkeys(chain.from_iterable(rows)))}
+def numbering() -> dict[str, int]:
+    """Return a mapping that gives each new symbol the next id, from 0, when it is looked up."""
+    return defaultdict(count().__next__)

@@ -146,9 +146,9 @@ def _table_records(
         row = dict(zip(header, cells, strict=False))
         return _record(number, {"text": "", **row, "words": None, "hotwords": None})
 
-    quoting = csv.QUOTE_NONE if delimiter == "\t" else csv.QUOTE_MINIMAL
+    quote = None if delimiter == "\t" else '"'
     body = (f"{line}\n" for line in lines[header_line:])
-    reader = csv.reader(body, delimiter=delimiter, quoting=quoting, strict=True)
+    reader = csv.reader(body, delimiter=delimiter, quotechar=quote, strict=True)
     try:
         rows = [(header_line + reader.line_num, row) for row in reader if "".join(row).strip()]
     except csv.Error as error:

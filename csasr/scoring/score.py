@@ -1,5 +1,6 @@
 """Every measure of a set of hypotheses. docs/scoring.md defines them."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from functools import cached_property
@@ -12,11 +13,10 @@ from csasr.scoring.alignment import DELETED, SUBSTITUTED, Alignment
 from csasr.scoring.biasing import biased_words
 from csasr.scoring.matching import WILDCARD_ID, Texts
 from csasr.scoring.pairing import Pairing, pair_utterances
-from csasr.scoring.ragged import Ints, Mask, Ragged, number_symbols
+from csasr.scoring.ragged import Ints, Mask, Ragged, numbering
 from csasr.scoring.rates import Bootstrap, Interval, Rate
-from csasr.scoring.switches import find_switches, switch_words
+from csasr.scoring.switches import find_switches, languages_of, switch_words
 from csasr.scoring.utterances import Utterance
-from csasr.text.tagger import tag_words
 
 
 def score(
@@ -99,7 +99,7 @@ class Scores:
         if not compared.any():
             return None, None, 0
         rows = [hyp.languages or [""] * len(hyp.words) for hyp in hyps]
-        theirs = Ragged.encode(rows, dict.fromkeys(number_symbols(rows), -1) | ids)
+        theirs = Ragged.encode(rows, defaultdict(lambda: -1, ids))
         right = compared & (languages.values == theirs.values[self.alignment.partners])
         interval = self.bootstrap.interval(languages.count(right), languages.count(compared))
         return 100 * int(right.sum()) / int(compared.sum()), interval, int(compared.sum())
@@ -140,9 +140,9 @@ class Scores:
 
     @cached_property
     def _languages(self) -> tuple[Ragged, dict[str, int]]:
-        rows = [ref.languages or tag_words(ref.words) for ref in self.pairing.refs]
-        ids = number_symbols(rows)
-        return Ragged.encode(rows, ids), ids
+        rows = list(map(languages_of, self.pairing.refs))
+        ids = numbering()
+        return Ragged.encode(rows, ids), dict(ids)
 
     @cached_property
     def _switches(self) -> tuple[Ints, Ints]:

@@ -1,16 +1,33 @@
-"""The reference words at which the language changes."""
+"""The languages of the references, and the words at which they change."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import chain
 
 import numpy as np
 
 from csasr.scoring.ragged import Ints, Mask, Ragged
 from csasr.scoring.utterances import Utterance
+from csasr.text.tagger import tag_words
 
 WINDOW_SECONDS = 1.0
 # Times are rounded in files, so a word that only touches the window must not count by chance.
 _TOUCHING = 1e-6
+
+
+def languages_of(ref: Utterance) -> Sequence[str]:
+    """Return a reference's own languages, or else the tagger's.
+
+    A sentence in which each word is English even on its own is not worth the tagger's time.
+    """
+    if ref.languages:
+        return ref.languages
+    return ["en"] * len(ref.words) if all(map(_is_english, ref.words)) else tag_words(ref.words)
+
+
+@lru_cache(maxsize=1 << 17)
+def _is_english(word: str) -> bool:
+    return tag_words([word]) == ["en"]
 
 
 def find_switches(languages: Ragged, spoken: Mask) -> tuple[Ints, Ints]:

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from csasr.errors import CsasrError
 from csasr.results import Transcript
-from csasr.scoring.labels import word_sources
 from csasr.scoring.records import Record, read_records
-from csasr.text.normalise import normalise, unknown_tags
+from csasr.scoring.words import scored_words, word_sources
+from csasr.text.normalise import unknown_tags
 
 logger = logging.getLogger(__name__)
 
@@ -44,7 +44,7 @@ class Utterance:
     def from_text(cls, id: str, text: str, speaker: str | None = None) -> "Utterance":
         """Normalise a text. One that starts with a tag, `[HI] मेरा [EN] loan`, has languages."""
         if not _LANGUAGE_TAG.match(text):
-            return cls(id, normalise(text), speaker=speaker)
+            return cls(id, scored_words(text), speaker=speaker)
         parts = _LANGUAGE_TAG.split(text)
         runs = zip(parts[1::2], parts[2::2], strict=True)
         tagged = [(piece, lang) for lang, run in runs for piece in run.split()]
@@ -71,7 +71,7 @@ class Utterance:
         speaker: str | None = None,
     ) -> "Utterance":
         """Normalise a text, and label its words from the languages and times of its raw pieces."""
-        words = normalise(text)
+        words = scored_words(text)
         if words != pieces:
             sources = word_sources(pieces, words)
             languages = languages and [languages[source[-1]] for source in sources]

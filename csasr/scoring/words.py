@@ -1,11 +1,29 @@
-"""Carry the languages and times of a recogniser's words over to their normalised form."""
+"""The words of a text that are scored, and which of a recogniser's raw words each comes from."""
 
+import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 from functools import lru_cache
 from itertools import chain
 
 from csasr.text.normalise import normalise
+from csasr.text.scripts import NUMERIC, script_of
+
+_DROPPED_G = re.compile(r"(?<!\S)([a-z]{2,}in')(?!\w)", re.IGNORECASE)
+_OPENING_QUOTE = re.compile(r"(?<!\w)['‘]\w")
+# A bracket may open a tag of several tokens, and an apostrophe may close a quotation.
+_NEEDS_CONTEXT = re.compile(r"[\[<{(*]|(?i:in')")
+
+
+def scored_words(text: str) -> list[str]:
+    """Normalise a text, but keep `mornin'` apart from `mornin`, as LibriSpeech's results do."""
+    words = list(map(_lone_word, text.split()))
+    if "" not in words:
+        return words
+    if "'" not in text or _OPENING_QUOTE.search(text):
+        return normalise(text)
+    parts = enumerate(_DROPPED_G.split(text))
+    return [word for i, part in parts for word in ([part.lower()] if i % 2 else normalise(part))]
 
 
 def word_sources(pieces: Sequence[str], words: Sequence[str]) -> list[range]:
@@ -30,6 +48,13 @@ def word_sources(pieces: Sequence[str], words: Sequence[str]) -> list[range]:
     return ranges
 
 
+@lru_cache(maxsize=1 << 18)
+def _lone_word(token: str) -> str:
+    """Return the one word that a token gives in any sentence, or "". A number may join a unit."""
+    words = [] if _NEEDS_CONTEXT.search(token) else normalise(token)
+    return words[0] if len(words) == 1 and script_of(words[0]) != NUMERIC else ""
+
+
 @lru_cache(maxsize=1 << 17)
 def _words_of(piece: str) -> tuple[str, ...]:
-    return tuple(normalise(piece))
+    return tuple(scored_words(piece))
