@@ -13,7 +13,7 @@ import regex
 
 from csasr.text.model_files import Array, load_model
 from csasr.text.normalise import UNINTELLIGIBLE, normalise
-from csasr.text.scripts import DEVANAGARI, LATIN, NUMERIC, SCRIPT_LANGUAGES, script_of
+from csasr.text.scripts import LATIN, NUMERIC, SCRIPT_LANGUAGES, UNKNOWN_SCRIPT, script_of
 from csasr.text.word_evidence import WordEvidence
 
 REACH = 2
@@ -79,17 +79,15 @@ def tag_words(words: Sequence[str]) -> list[str]:
     A number has the language of the word after it, or else before it. A writer who uses Devanagari
     keeps Latin letters for English, so there a Latin word must be plainly Hindi to count as such.
 
-    >>> tag_words("main to main road par hoon".split())
-    ['hi', 'hi', 'en', 'en', 'hi', 'hi']
+    >>> tag_words("main to office me hoon".split())
+    ['hi', 'hi', 'en', 'hi', 'hi']
     """
     scripts = [NUMERIC if word == UNINTELLIGIBLE else script_of(word) for word in words]
     langs = [_by_script(word, script) for word, script in zip(words, scripts, strict=True)]
     latin = [at for at, script in enumerate(scripts) if script == LATIN]
-    if DEVANAGARI in scripts and len(latin) <= 4 * scripts.count(DEVANAGARI):
-        for at in latin:
-            langs[at] = _beside_devanagari(words[at])
-    elif latin and {LATIN, NUMERIC, DEVANAGARI}.issuperset(scripts):
-        verdicts = _shipped_tagger().are_hindi([words[at] for at in latin])
+    if latin:
+        native = sum(script not in (LATIN, NUMERIC, UNKNOWN_SCRIPT) for script in scripts)
+        verdicts = _are_hindi([words[at] for at in latin], native)
         for at, is_hindi in zip(latin, verdicts, strict=True):
             langs[at] = "hi" if is_hindi else "en"
     return _filled(langs)
@@ -115,9 +113,18 @@ def _by_script(word: str, script: str) -> str:
     return SCRIPT_LANGUAGES.get(script, UNDETERMINED)
 
 
+def _are_hindi(latin: Sequence[str], native_count: int) -> list[bool]:
+    """Judge Latin words one by one among a native script, unless many are plainly Hindi."""
+    if len(latin) <= 4 * native_count:
+        plainly = list(map(_is_plainly_hindi, latin))
+        if sum(plainly) < max(2, len(latin) / 4):
+            return plainly
+    return _shipped_tagger().are_hindi(latin)
+
+
 @lru_cache(maxsize=1 << 17)
-def _beside_devanagari(word: str) -> str:
-    return "hi" if _shipped_tagger().is_plainly_hindi(word) else "en"
+def _is_plainly_hindi(word: str) -> bool:
+    return _shipped_tagger().is_plainly_hindi(word)
 
 
 def _filled(langs: list[str]) -> list[str]:

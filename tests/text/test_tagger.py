@@ -34,6 +34,8 @@ def test_a_homograph_takes_its_language_from_context(word, hindi, english):
         ("என் card আমার ಖಾತೆ кредит", "ta en bn kn und"),
         ("₹500 भेजो 2 days 10वीं class", "hi hi en en hi en"),
         ("@ravi 😀 kya hua ?! https://t.co/a", "hi hi hi hi hi hi"),
+        ("जय हिंद hum to kal ja rahe the", "hi hi hi hi hi hi hi hi"),
+        ("kya hua ツ", "hi hi und"),
         ("?? 42", "en en"),
     ],
 )
