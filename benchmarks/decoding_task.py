@@ -125,7 +125,7 @@ def synthetic(data: Path) -> Task:
     for own in log_probs:
         own[:, list(tokenizer.tokens.silent[1:])] = -1e4
     texts = [" ".join(words) for words in said]
-    scales = Scales(0.8, 1.0)
+    scales = Scales(0.4, 2.0)  # The best on the sentences after the first 100.
     return Task(
         "Synthetic posteriors", tokenizer.tokens, lexicon, lm, scales, 0.04, texts, log_probs
     )

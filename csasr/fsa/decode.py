@@ -1,5 +1,6 @@
 """Lattice decoding with k2, in batches, on a CPU or GPU."""
 
+import logging
 from collections.abc import Iterator, Sequence
 
 import k2
@@ -12,15 +13,18 @@ from csasr.graph.graph import Graph
 from csasr.graph.lg import pair_keys
 from csasr.graph.scales import Scales
 from csasr.lattice.lattice import Lattice
+from csasr.search.decoder import Decoder
 from csasr.search.frames import LogProbs, checked, frames_to_search
 from csasr.search.lattice_builder import BLOCK_FRAMES, LatticeBuilder
 from csasr.search.trellis import END, LINK, Links, end_links
 from csasr.text.tokens import TokenTable
 
+logger = logging.getLogger(__name__)
+
 _MID_WORD_COST = 1000.0
 """k2 returns nothing unless a path ends, so every state may end one: in mid-word at this cost."""
 
-_BATCH_SIZE = {"cpu": 4, "cuda": 64}
+_CPU_BATCH, _GPU_BATCH = 4, 64
 _BATCH_FRAMES = 30_000
 
 
@@ -60,9 +64,16 @@ class K2Decoder:
         for batch in self._batches(frames):
             searched = [checked(log_probs[i][frames[i]], self.tokens) for i in batch]
             for i, rows, trellis in zip(batch, searched, self._intersect(searched), strict=True):
-                lattices[i] = self._to_lattice(trellis, rows, frames[i], len(log_probs[i]), scales)
+                if (trellis.labels == END).any():
+                    num_frames = len(log_probs[i])
+                    lattices[i] = self._to_lattice(trellis, rows, frames[i], num_frames, scales)
+                else:
+                    # Among too many exact ties, k2 narrows its beam until nothing is left.
+                    logger.warning("k2 lost every path of an utterance; using csasr's own search")
+        ours = Decoder(self.graph, self.tokens, self.config, self.frame_shift)
         return [
-            lattices[i] if len(frames[i]) else self._empty(scales) for i in range(len(log_probs))
+            lattices[i] if i in lattices else ours.decode([utterance], scales)[0]
+            for i, utterance in enumerate(log_probs)
         ]
 
     def _batches(self, frames: Sequence[NDArray[np.intp]]) -> Iterator[list[int]]:
@@ -70,7 +81,7 @@ class K2Decoder:
         order = [i for i in np.argsort([-len(f) for f in frames]).tolist() if len(frames[i])]
         while order:
             fitting = max(1, _BATCH_FRAMES // len(frames[order[0]]))
-            size = min(fitting, _BATCH_SIZE[self.device.type])
+            size = min(fitting, _CPU_BATCH if self.device.type == "cpu" else _GPU_BATCH)
             yield order[:size]
             order = order[size:]
 
@@ -129,18 +140,14 @@ class K2Decoder:
         states = origins[last] - self.graph.num_arcs
         ends = end_links(self.graph, states, forward[src[last]], scales, num_frames)
         ends["src"] = src_node[last][ends["src"]]
-        builder = self._builder(scales, width=int(dst_node.max()) + 1)
+        width = int(dst_node.max()) + 1
+        builder = LatticeBuilder(
+            self.graph, self.tokens, self.config, self.frame_shift, scales, width
+        )
         edges = np.searchsorted(links["frame"], np.arange(BLOCK_FRAMES, num_frames, BLOCK_FRAMES))
         for block in np.split(links, edges):
             builder.add(block)
         return builder.finish(ends)
-
-    def _empty(self, scales: Scales) -> Lattice:
-        ends = end_links(self.graph, np.zeros(1, dtype=np.int32), np.zeros(1), scales, 0)
-        return self._builder(scales, 1).finish(ends)
-
-    def _builder(self, scales: Scales, width: int) -> LatticeBuilder:
-        return LatticeBuilder(self.graph, self.tokens, self.config, self.frame_shift, scales, width)
 
 
 def _to_fsa(graph: Graph) -> k2.Fsa:

@@ -17,7 +17,7 @@ from csasr.text.tokens import TokenTable
 
 logger = logging.getLogger(__name__)
 
-_PEAK_BYTES_PER_ARC = 40
+_PEAK_BYTES_PER_ARC = 50
 _MAX_ARCS = 2**31 - 1
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 

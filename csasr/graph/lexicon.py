@@ -45,6 +45,8 @@ class Lexicon(Mapping[str, tuple[Spelling, ...]]):
                     f"{path}:{number}: {error} is not one of this model's pieces. "
                     f"Spell '{word}' with pieces from its tokens.txt, with spaces between them."
                 ) from None
+        if not spellings:
+            raise CsasrError(f"{path}: holds no words. Each line needs a word and its pieces.")
         return cls(spellings)
 
     def write(self, path: Path, tokens: TokenTable) -> None:

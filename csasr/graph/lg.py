@@ -3,7 +3,7 @@
 Each LM state gets a prefix tree of the words that can follow it, with their scores pushed towards
 the root. Once a branch holds a single word, the rest of its spelling is a tail that all n-grams
 with the same word and next state share. That is nearly what determinising and minimising give,
-but it needs no disambiguation symbols and takes one pass per letter.
+but it needs no disambiguation symbols and takes one pass per token position.
 
 k2's search has no epsilon arcs, so there are no back-off arcs: the last arc of a word leads to the
 next LM state and, at the back-off cost, also to each state that this one backs off to.

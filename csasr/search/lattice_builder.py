@@ -62,7 +62,7 @@ class LatticeBuilder:
         self._arcs.clear()
         lattice = Lattice(
             arcs=spans[list(WORD_ARC.names or ())].astype(WORD_ARC),
-            scores={"am": spans["am"], "lm": spans["lm"]},
+            scores={"am": spans["am"].copy(), "lm": spans["lm"].copy()},
             words=self._graph.words,
             langs=self._langs,
             num_frames=int(end_links["frame"][0]),
@@ -70,6 +70,7 @@ class LatticeBuilder:
             token_digest=self._graph.token_digest,
             of_pieces=self._graph.of_pieces,
         )
+        del spans
         return lattice.pruned(self._scales, self._config.lattice_beam)
 
     def _prune(self) -> list[tuple[Floats, Floats]]:

@@ -1,3 +1,5 @@
+from unittest.mock import patch
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -19,6 +21,13 @@ from tests.graph.cases import (
 
 pytest.importorskip("k2")
 from csasr.fsa.decode import K2Decoder
+
+
+@pytest.fixture(autouse=True, scope="module")
+def only_k2():
+    """Fail if k2 loses an utterance, as our search would then be compared with itself."""
+    with patch("csasr.fsa.decode.logger.warning", side_effect=AssertionError):
+        yield
 
 
 @given(st.integers(0, 10**6))

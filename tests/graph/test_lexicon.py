@@ -16,6 +16,12 @@ def test_a_typed_file_reads_like_a_clean_one(tmp_path):
     assert Lexicon.read(path, TOKENS) == {"main": ((2, 3), (7, 8))}
 
 
+def test_an_empty_file_is_refused(tmp_path):
+    (tmp_path / "lexicon.txt").write_text("\n")
+    with pytest.raises(CsasrError, match="holds no words"):
+        Lexicon.read(tmp_path / "lexicon.txt", TOKENS)
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [("pay", "'pay' has no spelling"), ("pay ▁p ay", "'▁p' is not"), ("pay <blk>", "'<blk>' is")],

@@ -88,10 +88,11 @@ def test_audio_cut_in_mid_word_keeps_the_words_before(decode, frames, text):
     assert decode(log_probs, min_active=1).best_path(SCALES).text == text
 
 
-@pytest.mark.parametrize("scales", [Scales(0, 0), Scales(1, 5)])
-def test_flat_posteriors_give_a_lattice_of_bounded_density(decode, scales):
+@pytest.mark.parametrize("max_active", [1, 5, 2000])
+@pytest.mark.parametrize("scales", [Scales(0, 0), Scales(0, 1), Scales(1, 5)])
+def test_flat_posteriors_give_a_lattice_of_bounded_density(decode, scales, max_active):
     flat = np.zeros((400, len(TOKENS)), dtype=np.float32)
-    lattice = decode(flat, scales=scales, max_arcs_per_second=5)
+    lattice = decode(flat, scales=scales, max_arcs_per_second=5, max_active=max_active)
     assert 0 < lattice.num_arcs <= 400 * (5 + 2)
     assert lattice.best_scores(scales)["am"] == 0
 
