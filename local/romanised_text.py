@@ -27,6 +27,8 @@ ASIDES = (
     "yaar", "yar", "bhai", "ji", "na", "bhaiya", "arre", "haan", "accha", "matlab", "bas", "wala",
     "didi", "beta", "bakwas", "mast",
 )  # fmt: skip
+# How a Hindi clause may begin before its first English word.
+OPENINGS = ("main", "main to", "me to", "me", "hum to", "wo to", "to", "par", "mere", "maine", "is")
 # Homographs that are nearly always Hindi in short queries with Hindi grammar.
 HINDI_IN_QUERIES = ("me", "is", "main", "par", "do", "he", "mere", "mai", "mein", "band")
 
@@ -109,6 +111,8 @@ class RomanisedText:
                     latin = sentence.pop().word + latin
                 sentence.append(TaggedWord(latin, "hi"))
             elif (word := self._words.loans.get(word, word)).isascii():
+                if not sentence and rng.random() < 0.3:
+                    sentence += [TaggedWord(w, "hi") for w in rng.choice(OPENINGS).split()]
                 sentence += self._insertion(word)
         return sentence
 
@@ -135,7 +139,9 @@ class RomanisedText:
         clause = [self._typed(word, chatty) for word in words]
         if len(clause) > 3 and rng.random() < 0.15:
             homograph = rng.choices(self._homographs, self._homograph_weights)[0]
-            clause.insert(rng.randint(1, len(clause) - 2), TaggedWord(homograph, "en"))
+            at = rng.randint(2, len(clause) - 2)
+            if clause[at].word not in LINKS:
+                clause.insert(at, TaggedWord(homograph, "en"))
         if rng.random() < 0.15:
             name = TaggedWord(rng.choice(self._words.names), "en")
             clause.insert(rng.randint(0, len(clause)), name)

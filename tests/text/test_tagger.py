@@ -36,6 +36,7 @@ def test_a_homograph_takes_its_language_from_context(word, hindi, english):
         ("@ravi 😀 kya hua ?! https://t.co/a", "hi hi hi hi hi hi"),
         ("जय हिंद hum to kal ja rahe the", "hi hi hi hi hi hi hi hi"),
         ("kya hua ツ", "hi hi und"),
+        ("main to office me hoon", "hi hi en hi hi"),
         ("?? 42", "en en"),
     ],
 )
