@@ -19,3 +19,23 @@ def public_data():
     if not folder.is_dir():
         pytest.skip("no public data: set CSASR_DATA to its folder")
     return folder
+
+
+@pytest.fixture(scope="session")
+def tokenizer():
+    """All three inventories are live, and `main` is a word of two of them."""
+    from csasr.text.config import TextConfig
+    from csasr.text.spoken import TaggedWord
+    from csasr.text.tokenizer import Tokenizer
+
+    words = [TaggedWord(word, "hi") for word in ["मेरा", "खाता", "बंद", "है", "main", "kya"]]
+    words += [TaggedWord(word, "en") for word in ["account", "card", "main", "branch"]]
+    return Tokenizer.train(words * 5, TextConfig().inventories)
+
+
+@pytest.fixture(scope="session")
+def tiny_run(tmp_path_factory):
+    """A whole run of the recipe on a small corpus of our own. Tests must not change it."""
+    from tests.tiny_recipe import run_tiny_recipe
+
+    return run_tiny_recipe(tmp_path_factory.mktemp("tiny"))

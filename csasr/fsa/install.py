@@ -7,8 +7,8 @@ from importlib import import_module, metadata
 from csasr.errors import CsasrError
 
 REMEDY = (
-    "For the locked torch 1.13.1 and k2 1.23.4, run `utils/setup.sh --repair`. For any other torch, install "
-    "the k2 wheel built for it and for this Python: https://k2-fsa.github.io/k2/installation/"
+    "For the locked torch 1.13.1 and k2 1.23.4, run `utils/setup.sh --repair`. For another torch, "
+    "install the k2 wheel built for it and this Python: https://k2-fsa.github.io/k2/installation/"
 )
 
 

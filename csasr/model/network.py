@@ -57,6 +57,7 @@ class ConformerCtc(nn.Module):
             if config.encoder
             else ConvSubsampling(width, config.subsampling_channels, config.dim, self.stride)
         )
+        self.norm = nn.LayerNorm(config.dim)
         self.blocks = nn.ModuleList(ConformerBlock(config) for _ in range(config.blocks))
         self.language_heads = nn.ModuleDict(
             {
@@ -75,7 +76,7 @@ class ConformerCtc(nn.Module):
 
     def search_scores(self, log_probs: Tensor, prior_scale: float) -> Tensor:
         """Divide posteriors by the scaled priors, and fold the tags and `[UNK]` into blank."""
-        scores = (log_probs - prior_scale * self.log_priors).log_softmax(-1)
+        scores = log_probs.sub(self.log_priors, alpha=prior_scale).log_softmax(-1)
         blank = scores.masked_fill(~self.silent, -1e4).logsumexp(-1, keepdim=True)
         return torch.cat([blank, scores.masked_fill(self.silent, -1e4)[..., 1:]], dim=-1)
 
@@ -86,7 +87,8 @@ class ConformerCtc(nn.Module):
 
         With `chunk`, in output frames, no output depends on audio after the end of its chunk.
         """
-        x = self.subsampling((features - self.feature_mean) / self.feature_std).float()
+        x = self.subsampling((features - self.feature_mean) / self.feature_std)
+        x = self.norm(x.float())
         lengths = torch.div(lengths, self.stride, rounding_mode="floor")
         mask = attention_mask(lengths, x.shape[1], chunk, left_chunks)
         languages = []

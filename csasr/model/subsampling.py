@@ -4,6 +4,7 @@ With a stride of s, output frame t sees no input after frame s * (t + 1) - 1, an
 last group of inputs is dropped.
 """
 
+import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -13,13 +14,16 @@ class ConvSubsampling(nn.Module):
 
     def __init__(self, bins: int, channels: int, dim: int, stride: int) -> None:
         super().__init__()
-        self.first = nn.Conv2d(1, channels, 3, stride=2)
+        self.norm = nn.LayerNorm(bins, eps=0.01)
+        self.first = nn.Conv2d(2, channels, 3, stride=2)
         self.second = nn.Conv2d(channels, channels, 3, stride=(stride // 2, 2))
         self.project = nn.Linear(channels * (((bins - 1) // 2 - 1) // 2), dim)
         self.history = 7 - stride  # The two kernels together span seven frames.
 
     def forward(self, features: Tensor) -> Tensor:
-        x = functional.pad(features, (0, 0, self.history, 0))[..., None].permute(0, 3, 1, 2)
+        # A second channel has each frame's shape without its level, which otherwise dwarfs it.
+        x = torch.stack([features, self.norm(features)], dim=-1)
+        x = functional.pad(x, (0, 0, 0, 0, self.history, 0)).permute(0, 3, 1, 2)
         x = self.second(self.first(x).relu()).relu()
         return self.project(x.permute(0, 2, 3, 1).flatten(2))
 

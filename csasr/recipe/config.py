@@ -1,9 +1,9 @@
 """The recipe's settings. A relative path starts from the config file's folder."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from csasr.data.config import AugmentConfig, PrepareConfig
 from csasr.graph.config import SearchConfig
@@ -15,10 +15,12 @@ from csasr.training.config import TrainConfig
 
 class DemoConfig(Settings):
     # Utterances in each set.
-    train: int = Field(3000, ge=1, le=1_000_000)
+    train: int = Field(6000, ge=1, le=1_000_000)
     dev: int = Field(150, ge=1, le=100_000)
     test: int = Field(300, ge=1, le=100_000)
-    romanised_share: float = Field(0.2, ge=0, le=1)  # Of transcripts.
+    # Of train: the grammar's words in no order. Without them, a network learns patterns by heart.
+    word_list_share: float = Field(0.7, ge=0, le=1)
+    romanised_share: float = Field(0.2, ge=0, le=1)  # Of the sentences' transcripts.
     snr_db: tuple[float, float] = (5.0, 25.0)  # Of dev and test.
 
 
@@ -48,6 +50,11 @@ class LmConfig(Settings):
     rescoring_order: int = Field(4, ge=1, le=9)
     token_order: int = Field(5, ge=1, le=9)  # For shallow fusion.
     prune: float = Field(0.0, ge=0)  # The entropy threshold for the LMs that become graphs.
+
+    @field_validator("text", mode="before")
+    @classmethod
+    def _allow_one_file(cls, text: Any) -> Any:
+        return [text] if isinstance(text, str) else text
 
 
 class DecodeConfig(Settings):

@@ -28,6 +28,7 @@ class Batch(NamedTuple):
     features: Tensor  # (batch, frames, width)
     lengths: Tensor
     targets: list[list[int]]
+    gentle: bool
 
 
 class FreshFeatures:
@@ -44,6 +45,10 @@ class FreshFeatures:
     ) -> list[Tensor]:
         waves = [self.augmenter(load_samples(one.cut), rng, one.switch_points) for one in examples]
         return self.front_end(waves)
+
+    def read_gentle(self, examples: Sequence[Example], epoch: int) -> list[Tensor]:
+        """Return the easiest features that can be had at no extra cost."""
+        return self.front_end([load_samples(example.cut) for example in examples])
 
 
 class CachedFeatures(FreshFeatures):
@@ -73,6 +78,9 @@ class CachedFeatures(FreshFeatures):
     def read(
         self, examples: Sequence[Example], epoch: int, rng: np.random.Generator
     ) -> list[Tensor]:
+        return self.read_gentle(examples, epoch)
+
+    def read_gentle(self, examples: Sequence[Example], epoch: int) -> list[Tensor]:
         return [torch.from_numpy(np.load(self._path(one, epoch))).float() for one in examples]
 
     def _path(self, example: Example, epoch: int) -> Path:
@@ -84,12 +92,14 @@ class Epoch(Dataset[Batch]):
     def __init__(
         self,
         number: int,
+        first_step: int,
         examples: Sequence[Example],
         features: FreshFeatures,
         tokenizer: Tokenizer,
         config: TrainConfig,
     ) -> None:
         self.number, self._seed = number, config.seed
+        self._gentle_batches = config.gentle_steps - first_step
         self._features, self._tokenizer = features, tokenizer
         rng = np.random.default_rng([config.seed, number])
         self._batches = _draw_batches(examples, config.batch_seconds, rng)
@@ -101,14 +111,20 @@ class Epoch(Dataset[Batch]):
     def __getitem__(self, index: int) -> Batch:
         examples = self._batches[index]
         rng = np.random.default_rng([self._seed, self.number, index])
-        features = self._features.read(examples, self.number, rng)
+        if gentle := index < self._gentle_batches:
+            features = self._features.read_gentle(examples, self.number)
+        else:
+            augmented = self._features.read(examples, self.number, rng)
+            features = [
+                spec_augment(one, self._features.augmenter.config, rng) for one in augmented
+            ]
         lengths = [len(one) for one in features]
         frames = -(-max(lengths) // _PAD_TO) * _PAD_TO
         padded = torch.zeros(len(features), frames, features[0].shape[1])
         for row, one in zip(padded, features, strict=True):
-            row[: len(one)] = spec_augment(one, self._features.augmenter.config, rng)
+            row[: len(one)] = one
         targets = [example.target(self._tokenizer) for example in examples]
-        return Batch(padded, torch.tensor(lengths), targets)
+        return Batch(padded, torch.tensor(lengths), targets, gentle)
 
 
 def _draw_batches(

@@ -1,12 +1,14 @@
 """All that training needs to resume, in one safetensors file."""
 
 import logging
+from collections.abc import Sequence
 from pathlib import Path
 
 import torch
 from pydantic import BaseModel
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
+from torch.optim import Optimizer
 
 from csasr.files import replacing
 
@@ -18,7 +20,7 @@ class Progress(BaseModel):
 
     Attributes:
         run: Names the data and settings. Another run's checkpoint is never resumed.
-        epoch, batch: What comes next, from 0.
+        epoch, batch, step: What comes next, from 0. Steps count on through the epochs.
         aligned: For each aligned cut, its reading and switch points. None before alignment.
         history: The mean losses of each finished epoch.
         sums: Those of the current epoch, summed over its batches so far.
@@ -28,17 +30,19 @@ class Progress(BaseModel):
     run: str
     epoch: int = 0
     batch: int = 0
+    step: int = 0
     aligned: dict[str, tuple[int, list[float]]] | None = None
     history: list[dict[str, float]] = []
     sums: dict[str, float] = {}
 
 
 def save_checkpoint(
-    path: Path, network: torch.nn.Module, optimizer: torch.optim.Optimizer, progress: Progress
+    path: Path, network: torch.nn.Module, optimizers: Sequence[Optimizer], progress: Progress
 ) -> None:
     tensors = {f"network/{name}": value for name, value in network.state_dict().items()}
-    for index, state in optimizer.state_dict()["state"].items():
-        tensors |= {f"optimizer/{index}/{name}": value for name, value in state.items()}
+    for number, optimizer in enumerate(optimizers):
+        for index, state in optimizer.state_dict()["state"].items():
+            tensors |= {f"{number}/{index}/{name}": value for name, value in state.items()}
     # A tensor, as the file's metadata has a limit of size.
     tensors["progress"] = torch.frombuffer(
         bytearray(progress.model_dump_json().encode()), dtype=torch.uint8
@@ -48,7 +52,7 @@ def save_checkpoint(
 
 
 def resume(
-    path: Path, network: torch.nn.Module, optimizer: torch.optim.Optimizer, run: str
+    path: Path, network: torch.nn.Module, optimizers: Sequence[Optimizer], run: str
 ) -> Progress:
     """Load the checkpoint if there is a whole one of this run, and return where to go on."""
     if not path.exists():
@@ -63,10 +67,11 @@ def resume(
     if progress.run != run:
         return Progress(run=run)
     network.load_state_dict({name: tensors.pop(f"network/{name}") for name in network.state_dict()})
-    state = optimizer.state_dict()
+    states = [optimizer.state_dict() for optimizer in optimizers]
     for key, value in tensors.items():
-        _, index, name = key.split("/")
-        state["state"].setdefault(int(index), {})[name] = value
-    optimizer.load_state_dict(state)
+        number, index, name = key.split("/")
+        states[int(number)]["state"].setdefault(int(index), {})[name] = value
+    for optimizer, state in zip(optimizers, states, strict=True):
+        optimizer.load_state_dict(state)
     logger.info("Resuming at epoch %d, batch %d", progress.epoch + 1, progress.batch + 1)
     return progress

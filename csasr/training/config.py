@@ -21,6 +21,8 @@ class TrainConfig(Settings):
     epochs: int = Field(30, ge=1)
     # After this many epochs the cuts are aligned, to find their switch points and spoken numbers.
     align_after: int = Field(3, ge=1)
+    # The first steps have clean audio and plain CTC and LID, until the network finds alignments.
+    gentle_steps: int = Field(1000, ge=0)
     batch_seconds: float = Field(120, ge=1)
     learning_rate: float = Field(1.5e-3, gt=0)
     # The rate rises over this share of training, and then falls to zero.

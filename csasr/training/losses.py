@@ -64,7 +64,7 @@ class Objective:
     ) -> dict[str, Tensor]:
         """Return `loss` and its unweighted terms, each per frame. Every target must fit."""
         config, frames = self._config, output.lengths.sum()
-        scores = output.tokens - config.prior_scale * log_priors
+        scores = output.tokens.sub(log_priors, alpha=config.prior_scale)
         labels = self._align(scores, output.lengths, targets)
         # Priors add to every path's score. Taking that out keeps the figure comparable.
         offset = (scores.detach().logsumexp(-1) * (labels != _PADDING)).sum()

@@ -22,6 +22,7 @@ from csasr.training.checkpoint import resume, save_checkpoint
 from csasr.training.config import TrainConfig
 from csasr.training.examples import Example
 from csasr.training.losses import Objective, valid_frames
+from csasr.training.muon import Muon
 from csasr.training.viterbi import frames_needed
 
 logger = logging.getLogger(__name__)
@@ -29,6 +30,8 @@ logger = logging.getLogger(__name__)
 _CHECKPOINT_SECONDS = 60
 _MAX_GRADIENT_NORM = 1.0
 _PRIOR_UPDATE = 0.02
+# These terms rest on the network's own alignments, which at first are noise.
+_PLAIN_LOSS = {"prior_scale": 0, "lal_weight": 0, "confidence_weight": 0}
 
 
 class Trainer:
@@ -43,12 +46,14 @@ class Trainer:
         """`run` names the data and settings: only a checkpoint of the same name is resumed."""
         self.model, self.network = model, model.network
         self.features, self.config, self.checkpoint = features, config, checkpoint
-        self.objective = Objective(config.loss, model.tokenizer.tokens, model.info.frame_rate)
-        self.bfloat16 = config.bfloat16 and has_fast_bfloat16(model.device)
-        self.optimizer = torch.optim.AdamW(
-            self.network.parameters(), betas=(0.9, 0.98), weight_decay=config.weight_decay
+        plain = config.loss.model_copy(update=_PLAIN_LOSS)
+        self.objective, self.gentle_objective = (
+            Objective(loss, model.tokenizer.tokens, model.info.frame_rate)
+            for loss in (config.loss, plain)
         )
-        self.progress = resume(checkpoint, self.network, self.optimizer, run)
+        self.bfloat16 = config.bfloat16 and has_fast_bfloat16(model.device)
+        self.optimizers = self._make_optimizers()
+        self.progress = resume(checkpoint, self.network, self.optimizers, run)
 
     def train(self, examples: Sequence[Example]) -> list[dict[str, float]]:
         """Train to the last epoch, and return each epoch's mean losses."""
@@ -58,11 +63,23 @@ class Trainer:
                 progress.aligned = self._align(examples)
                 self._save()
             current = self._current(examples)
-            epoch = Epoch(progress.epoch, current, self.features, self.model.tokenizer, config)
-            if progress.epoch == progress.batch == 0:
+            first_step, tokenizer = progress.step - progress.batch, self.model.tokenizer
+            epoch = Epoch(progress.epoch, first_step, current, self.features, tokenizer, config)
+            if progress.step == 0:
                 self._measure_features(current)
             self._run_epoch(epoch)
         return progress.history
+
+    def _make_optimizers(self) -> list[torch.optim.Optimizer]:
+        """Return Muon for the hidden weight matrices, and AdamW for the rest."""
+        hidden = [*self.network.subsampling.modules(), *self.network.blocks.modules()]
+        matrices = [layer.weight for layer in hidden if isinstance(layer, torch.nn.Linear)]
+        rest = [own for own in self.network.parameters() if all(own is not m for m in matrices)]
+        dtype = torch.bfloat16 if self.bfloat16 else torch.float32
+        return [
+            Muon(matrices, self.config.weight_decay, dtype),
+            torch.optim.AdamW(rest, betas=(0.9, 0.98), weight_decay=0),
+        ]
 
     def _current(self, examples: Sequence[Example]) -> Sequence[Example]:
         aligned = self.progress.aligned
@@ -101,7 +118,7 @@ class Trainer:
             epoch,
             batch_size=None,
             sampler=range(progress.batch, len(epoch)),
-            num_workers=min((os.cpu_count() or 1) // 4, 8),
+            num_workers=_loader_workers(),
         )
         title = f"Epoch {epoch.number + 1}/{self.config.epochs}"
         bar = tqdm(loader, title, len(epoch), leave=False, initial=progress.batch, disable=None)
@@ -110,7 +127,7 @@ class Trainer:
             losses = self._step(batch, (epoch.number + (progress.batch + 0.5) / len(epoch)))
             bar.set_postfix(losses, refresh=False)
             progress.sums |= {name: progress.sums.get(name, 0) + v for name, v in losses.items()}
-            progress.batch += 1
+            progress.batch, progress.step = progress.batch + 1, progress.step + 1
             if time.monotonic() - saved_at > _CHECKPOINT_SECONDS:
                 self._save()
                 saved_at = time.monotonic()
@@ -130,22 +147,21 @@ class Trainer:
         ]
         if not fits:
             return {}
-        rng = np.random.default_rng([config.seed, self.progress.epoch, self.progress.batch, 1])
+        rng = np.random.default_rng([config.seed, self.progress.step])
         torch.manual_seed(rng.integers(1 << 62))
         features, lengths = batch.features[fits].to(device), batch.lengths[fits].to(device)
         with torch.autocast(device.type, torch.bfloat16) if self.bfloat16 else nullcontext():
             output = self.network(features, lengths, *self._draw_chunks(rng))
-        terms = self.objective(
-            output, [batch.targets[row] for row in fits], self.network.log_priors
-        )
-        self.optimizer.zero_grad(set_to_none=True)
+        objective = self.gentle_objective if batch.gentle else self.objective
+        terms = objective(output, [batch.targets[row] for row in fits], self.network.log_priors)
+        self.network.zero_grad(set_to_none=True)
         terms["loss"].backward()
         norm = torch.nn.utils.clip_grad_norm_(self.network.parameters(), _MAX_GRADIENT_NORM)
         if not norm.isfinite():
             raise CsasrError("Training diverged. Lower train.learning_rate.")
-        for group in self.optimizer.param_groups:
-            group["lr"] = self._learning_rate(epochs_done / config.epochs)
-        self.optimizer.step()
+        for optimizer in self.optimizers:
+            optimizer.param_groups[0]["lr"] = self._learning_rate(epochs_done / config.epochs)
+            optimizer.step()
         posteriors = output.tokens.detach()[valid_frames(output.lengths, output.tokens.shape[1])]
         self.network.priors.lerp_(posteriors.exp().mean(0), _PRIOR_UPDATE)
         return {name: value.item() for name, value in terms.items()}
@@ -163,4 +179,9 @@ class Trainer:
         return self.config.learning_rate * min(share_done / warmup, (1 - share_done) / (1 - warmup))
 
     def _save(self) -> None:
-        save_checkpoint(self.checkpoint, self.network, self.optimizer, self.progress)
+        save_checkpoint(self.checkpoint, self.network, self.optimizers, self.progress)
+
+
+def _loader_workers() -> int:
+    """On a machine with few cores, workers would only take them from the network."""
+    return min((os.cpu_count() or 1) // 4, 8)

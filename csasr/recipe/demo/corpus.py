@@ -14,6 +14,8 @@ from csasr.data.synthesis.corpus import Speech, synthesise, write_table
 from csasr.recipe.config import DemoConfig
 from csasr.recipe.demo.grammar import DemoWord, Grammar
 
+_LM_SENTENCES = 2000
+
 
 @dataclass(frozen=True)
 class DemoPrompt:
@@ -38,13 +40,14 @@ class DemoPrompt:
 
 
 def make_demo_corpus(config: DemoConfig, folder: Path, audio: Path) -> None:
-    """Write a table for each set and `hotwords.txt`, the rare names, into `folder`."""
+    """Write a table for each set, LM text, and the rare names as `hotwords.txt`, into `folder`."""
     grammar = Grammar()
     sizes = {"train": config.train, "dev": config.dev, "test": config.test}
     prompts = {name: _prompts(grammar, name, size, config) for name, size in sizes.items()}
     rows = iter(synthesise([prompt for own in prompts.values() for prompt in own], audio))
     for name, own in prompts.items():
         write_table(folder / f"{name}.jsonl", [next(rows) for _ in own])
+    (folder / "lm-domain.txt").write_text(_lm_text(grammar), encoding="utf-8")
     names = "".join(f"{name}\n" for own in grammar.rare_names.values() for name in own)
     (folder / "hotwords.txt").write_text(names, encoding="utf-8")
 
@@ -53,7 +56,12 @@ def _prompts(grammar: Grammar, name: str, size: int, config: DemoConfig) -> list
     rng = Random(name)
     prompts: dict[DemoPrompt, None] = {}
     while len(prompts) < size:
-        words = grammar.draw(name, rng, romanised=rng.random() < config.romanised_share)
+        if name == "train" and rng.random() < config.word_list_share:
+            pattern, romanised = " ".join(rng.choices(grammar.words, k=rng.randint(1, 7))), False
+        else:
+            pattern = rng.choice(grammar.patterns[name])
+            romanised = rng.random() < config.romanised_share
+        words = grammar.draw(pattern, name, rng, romanised)
         voice = espeak.Voice(
             variant=rng.choice(grammar.voices[name]),
             rate=rng.randint(150, 200),
@@ -63,3 +71,10 @@ def _prompts(grammar: Grammar, name: str, size: int, config: DemoConfig) -> list
         snr_db = None if name == "train" else round(rng.uniform(*config.snr_db), 1)
         prompts[DemoPrompt(words, voice, snr_db)] = None
     return list(prompts)
+
+
+def _lm_text(grammar: Grammar) -> str:
+    rng = Random("lm")
+    patterns = rng.choices(grammar.patterns["train"], k=_LM_SENTENCES)
+    sentences = (grammar.draw(pattern, "train", rng, romanised=False) for pattern in patterns)
+    return "".join(f"{' '.join(word.spoken for word in words)}\n" for words in sentences)

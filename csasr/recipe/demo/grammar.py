@@ -1,6 +1,7 @@
 """Drawing sentences from `grammar.yaml`."""
 
 import re
+from itertools import chain
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
@@ -13,6 +14,8 @@ from csasr.text.scripts import DEVANAGARI, script_of
 GRAMMAR_FILE = Path(__file__).with_name("grammar.yaml")
 
 _CHOICE = re.compile(r"\{(?P<slot>\w+)\}|\((?P<options>[^()]*)\)")
+_WORD = re.compile(r"[^\s(|)]+")
+_NOT_WORDS = re.compile(r"\{\w+\}|[^\s(|]+=[^\s|)]+")
 _SET_OF_PATTERN = {3: "dev", 7: "test"}
 
 
@@ -33,9 +36,16 @@ class Grammar:
         for topic in grammar["patterns"].values():
             for index, pattern in enumerate(topic):
                 self.patterns[_SET_OF_PATTERN.get(index % 8, "train")].append(pattern)
+        lines = chain(*self.patterns.values(), *self._slots.values())
+        # Every word but the rare names.
+        self.words = sorted(
+            {word for line in lines for word in _WORD.findall(_NOT_WORDS.sub(" ", line))}
+        )
 
-    def draw(self, set_name: str, rng: Random, romanised: bool) -> tuple[DemoWord, ...]:
-        """Return a sentence of one of the set's own patterns."""
+    def draw(
+        self, pattern: str, set_name: str, rng: Random, romanised: bool
+    ) -> tuple[DemoWord, ...]:
+        """Return a sentence of this pattern, which may have one of the set's rare names."""
 
         def expand(choice: re.Match[str]) -> str:
             if choice["slot"] == "name" and set_name in self.rare_names and rng.random() < 0.5:
@@ -46,7 +56,7 @@ class Grammar:
             return _CHOICE.sub(expand, rng.choice(options))
 
         words = []
-        for word in _CHOICE.sub(expand, rng.choice(self.patterns[set_name])).split():
+        for word in _CHOICE.sub(expand, pattern).split():
             written, _, spoken = word.partition("=")
             spoken = spoken.replace("_", " ") or written
             lang = "hi" if script_of(spoken.lower()) == DEVANAGARI else "en"

@@ -29,7 +29,8 @@ train:
   epochs: 12
   align_after: 2
   copies: 4
-  batch_seconds: 60
+  batch_seconds: 40
+  gentle_steps: 300
   chunk_prob: 0
 lm:
   prune: 1.0e-7

@@ -1,0 +1,107 @@
+import numpy as np
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from csasr.model.acoustic import AcousticModel
+from csasr.model.export import export_onnx
+from csasr.model.front_end import FrontEnd
+from csasr.runtime.config import ModelConfig
+from csasr.runtime.model_folder import ModelFolder, ModelInfo
+from csasr.runtime.onnx_model import OnnxModel
+
+SMALL = {"dim": 16, "blocks": 3, "feed_forward": 32, "lid_blocks": (1, 2)}
+
+
+def make_model(tokenizer, frame_rate=25, **settings):
+    config = ModelConfig(**settings)
+    front_end = FrontEnd(config)
+    info = ModelInfo(
+        config=config,
+        token_digest=tokenizer.tokens.digest,
+        frame_rate=frame_rate,
+        feature_width=front_end([np.zeros(800, np.float32)])[0].shape[1],
+        prior_scale=0.3,
+    )
+    torch.manual_seed(0)
+    model = AcousticModel(info, tokenizer, front_end)
+    model.network.eval()
+    return model
+
+
+def random_features(model, batch, frames):
+    return torch.randn(batch, frames, model.info.feature_width, device=model.device)
+
+
+def run(model, features, lengths, *chunks):
+    with torch.no_grad():
+        return model.network(features, torch.tensor(lengths, device=model.device), *chunks)
+
+
+def test_the_default_has_twelve_blocks_with_language_heads_after_four_and_eight(tokenizer):
+    model = make_model(tokenizer)
+    assert len(model.network.blocks) == 12
+    assert list(model.network.language_heads) == ["4", "8"]
+    output = run(model, random_features(model, 1, 43), [43])
+    assert output.tokens.shape == (1, 10, len(tokenizer.tokens))
+    assert [head.shape for head in output.languages] == [(1, 10, 3)] * 2
+
+
+@settings(max_examples=15)
+@given(st.sampled_from([25, 50]), st.integers(1, 8), st.integers(0, 3), st.integers(1, 3))
+def test_a_chunk_never_hears_what_comes_after_it(tokenizer, frame_rate, chunk, left, heard):
+    model = make_model(tokenizer, frame_rate, **SMALL)
+    features, end = random_features(model, 1, 120), heard * chunk
+    whole = run(model, features, [120], chunk, left).tokens
+    so_far = features[:, : end * model.info.stride]
+    partial = run(model, so_far, [so_far.shape[1]], chunk, left).tokens
+    torch.testing.assert_close(partial, whole[:, :end], atol=1e-4, rtol=0)
+    assert not torch.allclose(partial, run(model, features, [120]).tokens[:, :end], atol=1e-4)
+
+
+@settings(max_examples=10)
+@given(st.integers(4, 90), st.sampled_from([(), (3, 1)]))
+def test_padding_changes_nothing(tokenizer, frames, chunks):
+    model = make_model(tokenizer, **SMALL)
+    features = random_features(model, 2, 100)
+    alone = run(model, features[:1, :frames], [frames], *chunks).tokens
+    batched = run(model, features, [frames, 100], *chunks)
+    torch.testing.assert_close(batched.tokens[:1, : batched.lengths[0]], alone, atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize("inject", [True, False])
+def test_language_posteriors_reach_the_output_when_injected(tokenizer, inject):
+    model = make_model(tokenizer, **SMALL, inject_posteriors=inject)
+    features = random_features(model, 1, 40)
+    before = run(model, features, [40]).tokens
+    model.network.language_heads["1"].classify.bias.data[1] += 5
+    assert torch.equal(before, run(model, features, [40]).tokens) != inject
+
+
+def test_the_search_sees_tags_as_blank(tokenizer):
+    model = make_model(tokenizer, **SMALL)
+    [log_probs] = model.log_probs([np.zeros(8000, np.float32)])
+    folded, posteriors = np.exp(model.search_scores(log_probs, 0)), np.exp(log_probs)
+    np.testing.assert_allclose(folded[:, 0], posteriors[:, :4].sum(1), rtol=1e-4)
+    np.testing.assert_allclose(folded[:, 4:], posteriors[:, 4:], rtol=1e-4)
+    assert not folded[:, 1:4].any()
+
+
+@pytest.mark.parametrize("frame_rate", [25, 50])
+@pytest.mark.parametrize("pretrained", [False, True])
+def test_onnx_gives_torchs_scores_from_the_same_samples(
+    tokenizer, tiny_whisper, tmp_path, frame_rate, pretrained
+):
+    encoder = {"name": str(tiny_whisper)} if pretrained else None
+    model = make_model(tokenizer, frame_rate, **SMALL, encoder=encoder)
+    model.network.priors.copy_(torch.randn(len(tokenizer.tokens)).softmax(0))
+    model.save(tmp_path)
+    folder = ModelFolder(tmp_path)
+    export_onnx(AcousticModel.load(folder), 0.3, folder.onnx_file)
+    exported, rng = OnnxModel(folder), np.random.default_rng(0)
+    for size in 0, 500, 801, 12345, 8000 * 23:
+        samples = rng.normal(0, 0.1, size).astype(np.float32)
+        expected = model.search_scores(model.log_probs([samples])[0], 0.3)
+        np.testing.assert_allclose(exported.log_probs(samples), expected, atol=2e-3)
+        assert abs(len(expected) - size / 8000 * frame_rate) < 1 or size == 500

@@ -1,0 +1,65 @@
+from pathlib import Path
+
+import pytest
+
+from csasr.errors import CsasrError
+from csasr.recipe.config_file import DEMO_CONFIG, dump_config, load_config
+
+CONF = Path(__file__).parents[2] / "egs" / "hinglish_8k" / "conf"
+
+
+def load(tmp_path, text, *overrides):
+    path = tmp_path / "conf" / "my.yaml"
+    path.parent.mkdir(exist_ok=True)
+    path.write_bytes(text.encode())
+    return load_config(path, overrides)
+
+
+@pytest.mark.parametrize("path", [DEMO_CONFIG, *sorted(CONF.glob("*.yaml"))], ids=str)
+def test_a_shipped_config_loads_and_so_does_its_dump(path, tmp_path):
+    config = load_config(path)
+    assert load(tmp_path, dump_config(config)) == config
+
+
+def test_paths_start_from_the_file_or_for_overrides_from_the_shell(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    config = load(tmp_path, "lm: {text: [a.txt]}\ncorpus: {source: x}", "corpus.source=calls")
+    assert config.lm.text == [tmp_path / "conf" / "a.txt"]
+    assert config.corpus.source == tmp_path / "calls"
+
+
+def test_a_config_as_people_save_and_type_it(tmp_path):
+    text = "\ufefftrain:\r\n  learning_rate: 1e-3\r\nmodel:\r\nlm:\r\n  text: a.txt\r\n"
+    config = load(tmp_path, text, "train.loss.lal_weight=0")
+    assert (config.train.learning_rate, config.train.loss.lal_weight) == (0.001, 0)
+    assert config.lm.text == [tmp_path / "conf" / "a.txt"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("train: {epoch: 3}", "my.yaml: train: unknown key 'epoch'. Did you mean 'epochs'?"),
+        ("train: {epochs: 0}", "train.epochs: Input should be greater than or equal to 1, not 0"),
+        ("train: {epochs: many}", "train.epochs: Input should be a valid integer"),
+        ("model: {blocks: 6}", "lid_blocks [4, 8] must lie within the 6 blocks"),
+        (
+            "lm: {order: 2}\nlm: {order: 3}",
+            "my.yaml:2: not valid YAML: the key 'lm' is given twice",
+        ),
+        ("train:\n\tepochs: 3", "my.yaml:2: not valid YAML"),
+        ("- train", "a config is a mapping"),
+        ("a: !!python/object/apply:print [1]", "not valid YAML"),
+        ("a: " + "[" * 5000, "not valid YAML"),
+        ("corpus: {source: a, script: b}", "either source or script"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_a_mistake_is_named(tmp_path, text, message):
+    with pytest.raises(CsasrError) as error:
+        load(tmp_path, text)
+    assert message in str(error.value)
+
+
+def test_an_override_needs_a_value(tmp_path):
+    with pytest.raises(CsasrError, match="write key=value"):
+        load(tmp_path, "", "train.epochs")

@@ -1,0 +1,132 @@
+import json
+import re
+import shutil
+import signal
+import subprocess
+import sys
+
+import kenlm
+import pytest
+from filelock import FileLock
+
+from csasr import read_lattices
+from csasr.lm.arpa import read_arpa
+from tests.tiny_recipe import TinyRun, csasr, json_lines, write_speech
+
+METHODS = {"ctc-greedy-search", "1best", "shallow-fusion", "whole-lattice-rescoring"}
+
+
+@pytest.fixture
+def copy(tiny_run, tmp_path):
+    """A finished work folder to change, for the same corpus."""
+    shutil.copytree(tiny_run.work, tmp_path / "work")
+    config = tiny_run.config.read_text().replace("corpus/", f"{tiny_run.folder}/corpus/")
+    (tmp_path / "tiny.yaml").write_text(config)
+    return TinyRun(tmp_path)
+
+
+def rerun(run, *arguments, **options):
+    return csasr("run", run.config, "--work-dir", run.work, *arguments, **options)
+
+
+def stages_run(done):
+    return [int(number) for number in re.findall(r"Stage (\d) took", done.stderr)]
+
+
+def test_the_recipe_learns_to_recognise(tiny_run):
+    results = json.loads((tiny_run.work / "exp" / "results.json").read_text())
+    assert set(results) == {"dev", "test"}
+    assert set(results["test"]) == METHODS
+    for scores in results["test"].values():
+        assert max(scores["mer"], scores["wer"], scores["switch_mer"]) < 15
+        assert scores["language_accuracy"] > 90
+    assert (tiny_run.work / "exp" / "results" / "errs-test-1best.txt").exists()
+
+
+def test_its_lattices_and_lm_open_elsewhere(tiny_run):
+    decoded = tiny_run.work / "exp" / "decode" / "test"
+    ids = [row["id"] for row in json_lines((decoded / "1best.jsonl").read_text())]
+    assert [id for id, _ in read_lattices(decoded / "1best.lattices")] == ids
+    assert kenlm.Model(str(tiny_run.model / "lm.arpa.gz")).order == 3
+
+
+def test_a_second_run_does_nothing_and_loads_no_torch(tiny_run):
+    command = [sys.executable, "-X", "importtime", "-m", "csasr", "run", tiny_run.config]
+    done = subprocess.run([*command, "--work-dir", tiny_run.work], capture_output=True, text=True)
+    assert done.stderr.count("up to date") == 10
+    assert not re.search(r"\| +(torch|lhotse|numba)$", done.stderr, re.MULTILINE)
+
+
+def test_new_lm_text_reruns_from_stage_4_without_held_out_sentences(copy):
+    hypotheses = json_lines((copy.work / "exp/decode/test/1best.jsonl").read_text())
+    leaks = [row["text"] for row in hypotheses if len(row["words"]) >= 4]
+    text = copy.folder / "domain.txt"
+    text.write_text("\n".join(["mera NEFT transfer pending hai", *leaks]))
+    scores = {path: path.stat().st_mtime_ns for path in copy.work.glob("cache/scores/*/*")}
+
+    done = rerun(copy, "--set", f"lm.text={text}")
+
+    assert stages_run(done) == [4, 5, 6, 7, 8, 9]
+    assert re.search(r"left out \d+ sentences that are in a dev or test set", done.stderr)
+    assert {"neft", "है"} <= set(read_arpa(copy.model / "lm.arpa.gz").words)
+    assert scores == {path: path.stat().st_mtime_ns for path in copy.work.glob("cache/scores/*/*")}
+
+
+def test_a_new_test_set_costs_no_training(copy):
+    write_speech(copy.folder / "a.wav", "मेरा loan")
+    (copy.folder / "field.tsv").write_text("audio\ttext\na.wav\tmera loan\n")
+    done = rerun(copy, "--set", f"corpus.sets.field={copy.folder / 'field.tsv'}")
+    assert stages_run(done) == [0, 1, 4, 5, 6, 7, 8, 9]
+    scores = json.loads((copy.work / "exp" / "results.json").read_text())["field"]["1best"]
+    assert (scores["mer"], scores["wer"]) == (0, 50)
+
+
+def test_a_deleted_output_is_made_again(copy):
+    (copy.work / "exp" / "results.json").unlink()
+    assert stages_run(rerun(copy)) == [8]
+
+
+def test_bad_input_costs_no_finished_stage(copy):
+    (copy.folder / "latin1.txt").write_bytes(b"ok\ncaf\xe9\n")
+    for name, message in ("latin1.txt", "latin1.txt:2: not UTF-8"), ("absent.txt", "no such file"):
+        done = rerun(copy, "--set", f"lm.text={copy.folder / name}", check=False)
+        assert done.returncode == 1
+        assert message in done.stderr.splitlines()[-1]
+    assert stages_run(rerun(copy)) == []
+
+
+def test_training_goes_on_after_a_kill(copy):
+    arguments = ["--stop-stage", "3", "--set", "train.epochs=4"]
+    command = [sys.executable, "-m", "csasr", "run", copy.config, "--work-dir", copy.work]
+    weights = (copy.model / "model.safetensors").read_bytes()
+    with subprocess.Popen([*command, *arguments], stderr=subprocess.PIPE, text=True) as process:
+        next(line for line in process.stderr if line.startswith("Epoch 2/4"))
+        process.send_signal(signal.SIGKILL)
+    assert (copy.model / "model.safetensors").read_bytes() == weights
+    done = rerun(copy, *arguments)
+    assert "Resuming" in done.stderr
+    assert "Epoch 1/4" not in done.stderr
+    assert len(json.loads((copy.model / "training.json").read_text())["epochs"]) == 4
+
+
+def test_without_k2_it_says_so_and_uses_its_own_search(copy, monkeypatch):
+    (copy.folder / "k2.py").write_text("raise ImportError('built for another torch')")
+    monkeypatch.setenv("PYTHONPATH", str(copy.folder))
+    before = (copy.work / "exp/decode/test/1best.jsonl").read_text()
+    shutil.rmtree(copy.work / "exp" / "decode")
+    assert "own search, as k2 does not load" in rerun(copy, "--stop-stage", "6").stderr
+    after = (copy.work / "exp/decode/test/1best.jsonl").read_text()
+    assert [row["text"] for row in json_lines(after)] == [row["text"] for row in json_lines(before)]
+
+
+def test_a_stage_needs_those_before_it(tiny_run, tmp_path):
+    done = csasr("run", tiny_run.config, "--work-dir", tmp_path, "--stage", "3", check=False)
+    assert "Stage 0 (corpus) has not finished" in done.stderr
+
+
+def test_it_keeps_out_of_other_files_and_other_runs(copy, tmp_path):
+    (tmp_path / "mine" / "data").mkdir(parents=True)
+    (tmp_path / "mine" / "data" / "notes.txt").write_text("keep")
+    assert "would be lost" in csasr("run", "--work-dir", tmp_path / "mine", check=False).stderr
+    with FileLock(copy.work / ".stages" / "lock"):
+        assert "Another run" in rerun(copy, check=False).stderr
