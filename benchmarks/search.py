@@ -31,7 +31,10 @@ T = TypeVar("T")
 ICEFALL = SearchConfig(search_beam=20, lattice_beam=8, max_active=10_000, blank_threshold=1)
 LADDER = [
     SearchConfig(search_beam=beam, max_active=active)
-    for beam, active in ((14, 2000), (14, 1000), (12, 500), (10, 200), (8, 100), (6, 50))
+    for beam, active in (
+        *((18, 2000), (18, 1000), (18, 500), (18, 200)),
+        *((14, 2000), (12, 500), (10, 200), (8, 100)),
+    )
 ]
 EQUAL_MER = 0.5
 
