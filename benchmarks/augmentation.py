@@ -24,7 +24,7 @@ from csasr.data.cuts import load_samples, read_cuts
 from csasr.data.features import fbank_batch
 from csasr.data.spec_augment import spec_augment
 
-EFFECTS = ["speed", "reverb", "noise", "band_limit", "switch_noise", "packet_loss"]
+EFFECTS = ["speed", "equalise", "reverb", "noise", "band_limit", "switch_noise", "packet_loss"]
 SWITCH_POINTS = (0.7, 1.4, 2.1)
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import regex
 from wordfreq import get_frequency_dict, zipf_frequency
 
-from csasr.files import read_lines
+from csasr.files import read_lines, read_text
 from csasr.scoring.cross_script import same_words
 from csasr.text.normalise import normalise, script_of
 
@@ -65,7 +65,8 @@ class HeldOut:
         """Return the lines that hold no such sentence, and no such name in either script."""
         sentences = [normalise(line) for line in lines]
         native = {word for words in sentences for word in words if script_of(word) == "Deva"}
-        pairs = list(product(self.names, native))
+        # A short name's letters, such as an abbreviation's, also spell everyday Hindi words.
+        pairs = list(product([name for name in self.names if len(name) > 6], native))
         names = self.names | {word for _, word in compress(pairs, same_words(pairs))}
         phrases = regex.compile(r"(?<!\S)\L<phrases>(?!\S)", phrases=self.phrases)
         return [
@@ -85,7 +86,7 @@ def write_lm_text(text: Path, held_out: HeldOut, out: Path) -> None:
     frequencies = dict(islice(get_frequency_dict("en").items(), ENGLISH_WORDS))
     weights = {word: ENGLISH_SHARE * frequency for word, frequency in frequencies.items()}
     for source in NAME_SOURCES:
-        names = (word for row in read_lines(text / source) for word in row.split("\t")[1].split())
+        names = regex.findall(r"\p{Deva}+", read_text(text / source))
         weights |= dict.fromkeys(names, NAME_FREQUENCY)
     hindi = get_frequency_dict("hi")
     weights |= {word: hindi[word] for word in hindi if script_of(word) == "Deva"}

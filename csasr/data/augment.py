@@ -7,8 +7,10 @@ import numpy as np
 from csasr.audio.reading import SAMPLE_RATE, Samples, resample
 from csasr.data.codecs import transcode
 from csasr.data.config import AugmentConfig
-from csasr.data.effects import add_codec_noise, band_limit, lose_packets, reverberate
+from csasr.data.effects import add_codec_noise, band_limit, equalise, lose_packets, reverberate
 from csasr.data.noise import NoiseBank, add_noise
+
+_EQUALISER_BANDS = 7
 
 
 class Augmenter:
@@ -31,6 +33,8 @@ class Augmenter:
             return samples.copy()
         if rng.random() < config.speed_prob:
             samples = resample(samples, SAMPLE_RATE * rng.uniform(*config.speed), SAMPLE_RATE)
+        if rng.random() < config.equalise_prob:
+            samples = equalise(samples, config.equalise_db * rng.uniform(-1, 1, _EQUALISER_BANDS))
         if rng.random() < config.reverb_prob:
             samples = reverberate(samples, rng.uniform(*config.reverb_rt60), rng)
         if rng.random() < config.noise_prob:

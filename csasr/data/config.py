@@ -53,6 +53,10 @@ class AugmentConfig(Settings):
     speed_prob: _Probability = 0.6
     speed: Annotated[tuple[_Speed, _Speed], _Range] = (0.9, 1.1)
 
+    # The colour of a voice or a microphone: a smooth random response within this many dB of flat.
+    equalise_prob: _Probability = 0.5
+    equalise_db: float = Field(9.0, ge=0, le=40)
+
     # Seconds in which a room's echo falls by 60 dB.
     reverb_prob: _Probability = 0.2
     reverb_rt60: Annotated[tuple[_ReverbTime, _ReverbTime], _Range] = (0.1, 0.6)

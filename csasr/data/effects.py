@@ -1,6 +1,9 @@
 """What rooms and telephone lines do to mono 8 kHz speech. No effect here moves it in time."""
 
+from collections.abc import Callable
+
 import numpy as np
+from numpy.typing import NDArray
 from scipy.fft import irfft, next_fast_len, rfft
 
 from csasr.audio.reading import SAMPLE_RATE, Samples
@@ -28,10 +31,23 @@ def reverberate(samples: Samples, rt60: float, rng: np.random.Generator) -> Samp
 
 def band_limit(samples: Samples, low_hz: float, high_hz: float) -> Samples:
     """Filter with zero phase and Butterworth slopes, 3 dB down at the two edges."""
+    return _filter(
+        samples, lambda hertz: ((1 + (low_hz / hertz) ** 8) * (1 + (hertz / high_hz) ** 48)) ** -0.5
+    )
+
+
+def equalise(samples: Samples, gains_db: NDArray[np.float64]) -> Samples:
+    """Filter with zero phase, by gains at evenly spaced frequencies from 0 to 4 kHz."""
+    knots = np.linspace(0, SAMPLE_RATE / 2, len(gains_db))
+    return _filter(samples, lambda hertz: 10 ** (np.interp(hertz, knots, gains_db) / 20))
+
+
+def _filter(
+    samples: Samples, response: Callable[[NDArray[np.float64]], NDArray[np.float64]]
+) -> Samples:
     size = next_fast_len(len(samples) + _RINGING, real=True)
-    hertz = np.maximum(np.fft.rfftfreq(size, 1 / SAMPLE_RATE), 1)
-    loss = (1 + (low_hz / hertz) ** 8) * (1 + (hertz / high_hz) ** 48)
-    return irfft(rfft(samples, size) * (loss**-0.5).astype(np.float32), size)[: len(samples)]
+    gains = response(np.maximum(np.fft.rfftfreq(size, 1 / SAMPLE_RATE), 1)).astype(np.float32)
+    return irfft(rfft(samples, size) * gains, size)[: len(samples)]
 
 
 def lose_packets(samples: Samples, rate: float, rng: np.random.Generator) -> Samples:

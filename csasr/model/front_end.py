@@ -1,7 +1,6 @@
 """From 8 kHz samples to the network's input: filterbanks, or a frozen encoder's output."""
 
 import logging
-import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
@@ -9,6 +8,7 @@ import torch
 from torch import Tensor
 
 from csasr.audio.reading import Samples
+from csasr.cores import usable_cores
 from csasr.data.features import fbank_batch
 from csasr.runtime.config import EncoderConfig, ModelConfig
 from csasr.runtime.encoder import PretrainedEncoder, encoder_file
@@ -39,5 +39,5 @@ class FrontEnd:
         """Return each wave's (frames, width) features."""
         if self._encoder is None:
             return fbank_batch(waves, self.config.fbank, device)
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
+        with ThreadPoolExecutor(usable_cores()) as pool:
             return [torch.from_numpy(f).to(device) for f in pool.map(self._encoder, waves)]

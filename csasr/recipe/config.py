@@ -19,7 +19,7 @@ class DemoConfig(Settings):
     dev: int = Field(150, ge=1, le=100_000)
     test: int = Field(300, ge=1, le=100_000)
     # Of train: the grammar's words in no order. Without them, a network learns patterns by heart.
-    word_list_share: float = Field(0.7, ge=0, le=1)
+    word_list_share: float = Field(0.75, ge=0, le=1)
     romanised_share: float = Field(0.2, ge=0, le=1)  # Of the sentences' transcripts.
     snr_db: tuple[float, float] = (5.0, 25.0)  # Of dev and test.
 

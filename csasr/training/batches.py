@@ -13,7 +13,7 @@ from tqdm import tqdm
 
 from csasr.data.augment import Augmenter
 from csasr.data.cuts import load_samples
-from csasr.data.spec_augment import spec_augment
+from csasr.data.spec_augment import SPEC_AUGMENT_SETTINGS, spec_augment
 from csasr.files import replacing
 from csasr.model.front_end import FrontEnd
 from csasr.text.tokenizer import Tokenizer
@@ -61,7 +61,8 @@ class CachedFeatures(FreshFeatures):
         self, front_end: FrontEnd, augmenter: Augmenter, folder: Path, copies: int
     ) -> None:
         super().__init__(front_end, augmenter)
-        settings = f"{front_end.config.encoder!r} {augmenter.config!r}"
+        effects = [pair for pair in augmenter.config if pair[0] not in SPEC_AUGMENT_SETTINGS]
+        settings = repr([front_end.config.encoder, effects])
         self._folder = folder / hashlib.sha256(settings.encode()).hexdigest()[:16]
         self._copies = copies
 

@@ -1,10 +1,9 @@
 """The one trainer: warm up, align, and go on with noise at the switch points."""
 
 import logging
-import os
 import time
-from collections.abc import Sequence
-from contextlib import nullcontext
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,6 +12,7 @@ import torch
 from torch.utils.data import DataLoader
 from tqdm import tqdm
 
+from csasr.cores import usable_cores
 from csasr.errors import CsasrError
 from csasr.model.acoustic import AcousticModel
 from csasr.model.device import has_fast_bfloat16
@@ -67,7 +67,8 @@ class Trainer:
             epoch = Epoch(progress.epoch, first_step, current, self.features, tokenizer, config)
             if progress.step == 0:
                 self._measure_features(current)
-            self._run_epoch(epoch)
+            with _leaving_cores(_loader_workers()):
+                self._run_epoch(epoch)
         return progress.history
 
     def _make_optimizers(self) -> list[torch.optim.Optimizer]:
@@ -183,5 +184,15 @@ class Trainer:
 
 
 def _loader_workers() -> int:
-    """On a machine with few cores, workers would only take them from the network."""
-    return min((os.cpu_count() or 1) // 4, 8)
+    """Even on two cores, one that augments gains more than a second thread for the network."""
+    return min((usable_cores() + 2) // 4, 8)
+
+
+@contextmanager
+def _leaving_cores(count: int) -> Iterator[None]:
+    threads = torch.get_num_threads()
+    torch.set_num_threads(max(1, min(threads, usable_cores() - count)))
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)

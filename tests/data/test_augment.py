@@ -8,6 +8,7 @@ from pydantic import ValidationError
 from csasr.data.augment import Augmenter
 from csasr.data.codecs import transcode
 from csasr.data.config import AugmentConfig
+from csasr.data.effects import equalise
 from csasr.data.spec_augment import spec_augment
 
 PROBABILITIES = [name for name in AugmentConfig.model_fields if name.endswith("_prob")]
@@ -69,6 +70,12 @@ def test_noise_spans_its_range_of_ratios(voice):
     ratios = [decibels(voice, augment(voice, seed=s, noise_prob=1) - voice) for s in range(100)]
     assert -2.01 < min(ratios) < 0
     assert 28 < max(ratios) < 30.01
+
+
+def test_the_equaliser_gives_each_frequency_its_gain():
+    gains = np.array([0, -6, 3, 9, 0])
+    for hertz, expected in (1000, -6), (1500, -1.5), (3000, 9):
+        assert decibels(equalise(tone(hertz), gains), tone(hertz)) == pytest.approx(expected, abs=0.1)
 
 
 def test_band_limiting_keeps_the_band_in_place_and_cuts_the_rest():

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from tqdm import tqdm
 
 from csasr.audio.reading import SAMPLE_RATE
+from csasr.cores import usable_cores
 from csasr.files import read_text, replacing
 
 
@@ -37,7 +38,7 @@ def synthesise(prompts: Sequence[Prompt], folder: Path) -> list[dict[str, Any]]:
     missing = [prompt for prompt in prompts if not (folder / f"{_name(prompt)}.json").exists()]
     if missing:
         folder.mkdir(parents=True, exist_ok=True)
-        workers = min(os.cpu_count() or 1, len(missing))
+        workers = min(usable_cores(), len(missing))
         with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn")) as pool:
             jobs = pool.map(partial(_speak, folder), missing, chunksize=4)
             done = len(prompts) - len(missing)

@@ -13,15 +13,20 @@ model:
   dropout: 0
   lid_blocks: [2, 3]
 train:
-  epochs: 4
-  align_after: 2
-  batch_seconds: 30
+  epochs: 7
+  align_after: 3
   gentle_steps: 350
-  warmup_share: 0.03
-  learning_rate: 0.003
-  chunk_prob: 0.25
+  batch_seconds: 24
+  learning_rate: 0.004
+  warmup_share: 0.02
+  chunk_prob: 0.1
 augment:
-  reverb_prob: 0.1
-  switch_noise_prob: 0.15
-  spec_augment_prob: 0.5
   speed: [0.87, 1.13]
+  reverb_prob: 0.05
+  band_limit_prob: 0.15
+  switch_noise_prob: 0.1
+  packet_loss_prob: 0.05
+  spec_augment_prob: 0.2
+decode:
+  search: {max_active: 500}
+  lm_scales: [0.4, 0.5, 0.65, 0.8, 1.0, 1.25, 1.5]

@@ -181,7 +181,8 @@ voices:
   train: [m1, m2, m4, m5, m7, m8, f1, f3, f5, klatt, klatt2, klatt4, Alex, Alicia, Andy, Annie, Denis,
     Diogo, Gene, Henrique, Hugo, Jacky, Lee, Mario, Michael, Mike, Nguyen, adam, anika, aunty,
     benjamin, boris, david, ed, edward, grandma, grandpa, gustave, iven, john, linda, marcelo,
-    max, miguel, norbert, pablo, quincy, rob, sandro, steph, travis, zac]
+    max, miguel, norbert, pablo, quincy, rob, sandro, steph, travis, zac, whisper, whisperf, Reed,
+    Storm, kaukovalta, Tweaky, croak, announcer, AnxiousAndy, ian, klatt5, steph3]
   dev: [m6, f2, Andrea, antonio, caleb, michel, robert, shelby]
   test: [m3, f4, klatt3, Marco, belinda, paul, pedro, victor]
 

@@ -12,6 +12,7 @@ text:
 augment:
   speed_prob: 0.9
   speed: [0.85, 1.15]
+  equalise_prob: 0.8
   reverb_prob: 0.5
   noise_prob: 0.8
   noise_snr_db: [3, 35]
@@ -26,10 +27,12 @@ model:
   feed_forward: 384
   lid_blocks: [1, 2]
 train:
-  epochs: 12
+  epochs: 8
   align_after: 2
   copies: 4
-  batch_seconds: 40
+  batch_seconds: 30
+  learning_rate: 0.002
+  warmup_share: 0.03
   gentle_steps: 300
   chunk_prob: 0
 lm:
