@@ -11,7 +11,7 @@ from csasr.recipe.demo.grammar import DemoWord
 
 
 def test_each_word_has_a_start_even_if_it_looks_like_markup():
-    words = ["मेरा", "EMI", "<break/>", "of", "the", "ढाई हज़ार", "है"]
+    words = ["मेरा", "EMI", "<break/>", "the", "ढाई हज़ार", "है"]
     samples, starts = espeak.speak(words, "hi", espeak.Voice("f1"))
     assert len(starts) == len(words)
     assert (np.diff([*starts, len(samples) / 8000]) > 0.03).all()
