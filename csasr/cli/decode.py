@@ -9,7 +9,6 @@ from pathlib import Path
 
 from csasr.cli import options
 from csasr.data.opening import open_cuts
-from csasr.graph.config import SearchConfig
 from csasr.lattice.files import write_lattices
 from csasr.lattice.lattice import Lattice
 from csasr.lattice.rescore import rescore_with_ngram
@@ -42,7 +41,7 @@ def run(args: argparse.Namespace) -> int:
     scales = replace(graph.scales, **{name: v for name, v in given.items() if v is not None})
     lm = read_arpa(args.rescore) if args.rescore else None
     model = AcousticModel.load(folder)
-    decoder = choose_decoder(graph, model, SearchConfig(), args.engine)
+    decoder = choose_decoder(graph, model, folder.tuning.search, args.engine)
 
     def printed(scores: AcousticScores) -> Iterator[tuple[str, Lattice]]:
         for id, lattice in decode_cuts(

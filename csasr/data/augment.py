@@ -25,14 +25,18 @@ class Augmenter:
     ) -> Samples:
         """Return new mono 8 kHz samples in [-1, 1], which depend only on the arguments.
 
-        `switch_points` are in seconds of the input. Only the change of speed moves anything in
-        time, and it does so by the ratio of the two lengths.
+        `switch_points` are in seconds of the input. Only speed and pauses move anything in time.
         """
         config, length = self.config, len(samples)
         if length == 0:
             return samples.copy()
         if rng.random() < config.speed_prob:
             samples = resample(samples, SAMPLE_RATE * rng.uniform(*config.speed), SAMPLE_RATE)
+        switch_points = [seconds * len(samples) / length for seconds in switch_points]
+        if rng.random() < config.pause_prob:
+            before, after = rng.integers(int(config.pause_seconds * SAMPLE_RATE) + 1, size=2)
+            samples = np.pad(samples, (before, after))
+            switch_points = [seconds + before / SAMPLE_RATE for seconds in switch_points]
         if rng.random() < config.equalise_prob:
             samples = equalise(samples, config.equalise_db * rng.uniform(-1, 1, _EQUALISER_BANDS))
         if rng.random() < config.reverb_prob:
@@ -47,7 +51,7 @@ class Augmenter:
         samples = samples * np.float32(10 ** (gain_db / 20))
         for seconds in switch_points:
             if rng.random() < config.switch_noise_prob:
-                window = self._window_around(seconds * len(samples) / length)
+                window = self._window_around(seconds)
                 snr_db = rng.uniform(*config.switch_noise_snr_db)
                 samples[window] = add_codec_noise(samples[window], snr_db, rng)
         if rng.random() < config.codec_prob:

@@ -53,6 +53,10 @@ class AugmentConfig(Settings):
     speed_prob: _Probability = 0.6
     speed: Annotated[tuple[_Speed, _Speed], _Range] = (0.9, 1.1)
 
+    # Up to this many seconds without speech, before the utterance and after it.
+    pause_prob: _Probability = 0.3
+    pause_seconds: float = Field(0.8, ge=0, le=4)
+
     # The colour of a voice or a microphone: a smooth random response within this many dB of flat.
     equalise_prob: _Probability = 0.5
     equalise_db: float = Field(9.0, ge=0, le=40)

@@ -33,10 +33,10 @@ class SelfAttention(nn.Module):
         self.norm = nn.LayerNorm(dim)
         self.project_in = nn.Linear(dim, 3 * dim)
         self.project_out = nn.Linear(dim, dim)
-        # Starting with a taste for near frames gets CTC out of its all-blank phase sooner.
-        slopes = torch.logspace(0, -4, heads, base=2)[:, None]
-        distances = torch.arange(-_MAX_DISTANCE, _MAX_DISTANCE + 1).abs()
-        self.distance_bias = nn.Parameter(-0.5 * slopes * distances)
+        # Heads start out looking just ahead, where the convolution cannot. Else tokens come late.
+        slopes = torch.logspace(1, -4, heads, base=2)[:, None]
+        distances = torch.arange(-_MAX_DISTANCE, _MAX_DISTANCE + 1)
+        self.distance_bias = nn.Parameter(-slopes * (distances - 2).abs())
 
     def forward(self, x: Tensor, mask: Tensor) -> Tensor:
         batch, frames, _ = x.shape

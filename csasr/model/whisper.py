@@ -1,5 +1,6 @@
 """Convert a Whisper model's encoder to int8 ONNX that takes samples of any length up to 30 s."""
 
+import logging
 import tempfile
 from pathlib import Path
 
@@ -85,6 +86,7 @@ def convert_encoder(config: EncoderConfig, path: Path) -> None:
         full = Path(scratch, "float.onnx")
         inputs = {"samples": (torch.zeros(1, 16000), {1: "samples"})}
         write_onnx(load_encoder(config), inputs, {"features": {1: "frames"}}, full)
+        logging.getLogger().addFilter(lambda record: "pre-processing" not in record.getMessage())
         # Seven-bit weights can't overflow on CPUs without VNNI, so every CPU gives these features.
         quantize_dynamic(
             full, new, op_types_to_quantize=["MatMul"], per_channel=True, reduce_range=True

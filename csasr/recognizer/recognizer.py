@@ -28,7 +28,9 @@ class Recognizer:
         folder = ModelFolder(Path(model))
         network = OnnxModel(folder)
         hlg = open_graph(folder, Path(graph) if graph else None)
-        decoder = Decoder(hlg, folder.tokens, search or SearchConfig(), folder.info.frame_shift)
+        decoder = Decoder(
+            hlg, folder.tokens, search or folder.tuning.search, folder.info.frame_shift
+        )
         return cls(network, decoder)
 
     def transcribe(self, audio: Audio) -> Transcript:

@@ -12,8 +12,8 @@ from csasr.errors import CsasrError
 from csasr.runtime.config import EncoderConfig
 from csasr.runtime.session import open_session
 
-MAX_SECONDS = 30
 _RATE = 16000
+_MAX_SAMPLES = 30 * _RATE
 _SAMPLES_PER_FRAME = SAMPLE_RATE // 50
 
 
@@ -36,6 +36,7 @@ class PretrainedEncoder:
 
     def __call__(self, samples: NDArray[np.float32]) -> NDArray[np.float32]:
         """Map 20 ms to 30 s of 8 kHz audio to (frames, width) at 50 frames a second."""
-        wide = resample(samples[: MAX_SECONDS * SAMPLE_RATE], SAMPLE_RATE, _RATE)
+        # Whisper learnt on audio padded to 30 s. A second of that brings it much closer to home.
+        wide = np.pad(resample(samples, SAMPLE_RATE, _RATE), (0, _RATE))[:_MAX_SAMPLES]
         features = self._session.run(None, {"samples": wide[None]})[0][0]
         return features[: len(samples) // _SAMPLES_PER_FRAME]

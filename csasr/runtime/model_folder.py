@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 from csasr.errors import CsasrError
 from csasr.files import read_text
+from csasr.graph.config import SearchConfig
 from csasr.runtime.config import ModelConfig
 from csasr.settings import Settings
 from csasr.text.spelling import SpellingTable
@@ -43,6 +44,7 @@ class Tuning(Settings):
     prior_scale: float = 0.0
     lm_scale: float = 0.5
     word_bonus: float = 0.0
+    search: SearchConfig = SearchConfig()
 
 
 class ModelFolder:

@@ -139,6 +139,6 @@ def _alphabet(script: str) -> set[str]:
     if script == "Latn":
         return set("abcdefghijklmnopqrstuvwxyz'")
     if script == "Deva":
-        return set("अआइईउऊऋएऐऑओऔकखगघङचछजझञटठडढणतथदधनपफबभमयरलळवशषसहािीुूृॅेैॉोौंः़्")
+        return set("अआइईउऊऋऍऎएऐऑऒओऔकखगघङचछजझञटठडढणतथदधनपफबभमयरलळवशषसहािीुूृॅॆेैॉॊोौंः़्")
     letters = regex.findall(r"[\p{L}\p{M}]", _INDIC_BLOCKS)
     return {letter for letter in letters if script_of(letter) == script}

@@ -47,7 +47,7 @@ def test_all_effects_give_valid_audio_that_the_seed_decides(
     np.testing.assert_array_equal(samples, voice[:length] * level)
     assert first.dtype == np.float32
     assert (np.abs(first) <= 1).all()
-    assert length / 1.1 - 1 <= len(first) <= length / 0.9 + 1
+    assert length / 1.1 - 1 <= len(first) <= length / 0.9 + 1 + 2 * 0.8 * 8000
 
 
 def test_speed_changes_length_and_pitch():
@@ -72,10 +72,20 @@ def test_noise_spans_its_range_of_ratios(voice):
     assert 28 < max(ratios) < 30.01
 
 
+def test_switch_noise_moves_with_a_pause():
+    paused = augment(tone(500), [0.5], pause_prob=1)
+    noisy = augment(tone(500), [0.5], pause_prob=1, switch_noise_prob=1)
+    start, changed = np.flatnonzero(paused)[0], np.flatnonzero(noisy != paused)
+    assert start > 400
+    assert np.median(changed) == pytest.approx(start + 4000, abs=80)
+
+
 def test_the_equaliser_gives_each_frequency_its_gain():
     gains = np.array([0, -6, 3, 9, 0])
     for hertz, expected in (1000, -6), (1500, -1.5), (3000, 9):
-        assert decibels(equalise(tone(hertz), gains), tone(hertz)) == pytest.approx(expected, abs=0.1)
+        assert decibels(equalise(tone(hertz), gains), tone(hertz)) == pytest.approx(
+            expected, abs=0.1
+        )
 
 
 def test_band_limiting_keeps_the_band_in_place_and_cuts_the_rest():

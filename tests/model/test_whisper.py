@@ -26,8 +26,9 @@ def test_on_thirty_seconds_it_is_the_encoder_of_transformers(tiny_whisper):
 def test_the_int8_encoder_stays_close_to_the_float_one(tiny_whisper):
     config, samples = EncoderConfig(name=str(tiny_whisper)), say("मेरा loan")[0]
     [actual] = FrontEnd(ModelConfig(encoder=config))([samples])
+    padded = np.pad(resample(samples, 8000, 16000), (0, 16000))
     with torch.no_grad():
-        expected = load_encoder(config)(torch.tensor(resample(samples, 8000, 16000))[None])[0]
+        expected = load_encoder(config)(torch.tensor(padded)[None])[0]
     assert len(actual) == len(samples) // 160
     assert (actual - expected[: len(actual)]).abs().mean() < 0.02
 

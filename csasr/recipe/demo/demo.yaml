@@ -13,15 +13,16 @@ model:
   dropout: 0
   lid_blocks: [2, 3]
 train:
-  epochs: 7
+  epochs: 6
   align_after: 3
   gentle_steps: 350
-  batch_seconds: 24
+  batch_seconds: 28
   learning_rate: 0.004
   warmup_share: 0.02
   chunk_prob: 0.1
 augment:
   speed: [0.87, 1.13]
+  pause_prob: 0
   reverb_prob: 0.05
   band_limit_prob: 0.15
   switch_noise_prob: 0.1

@@ -66,6 +66,6 @@ def run(config: RecipeConfig, work: WorkDir) -> None:
             write_transcripts(folder / name / "ctc-greedy-search.jsonl", words)
     save_scales(work.graph, best.scales)
     save_scales(work.token_graph, fused.scales)
-    tuning = Tuning(prior_scale=best.prior_scale, **asdict(best.scales))
+    tuning = Tuning(prior_scale=best.prior_scale, search=settings.search, **asdict(best.scales))
     with replacing(work.model.tuning_file) as new:
         new.write_text(tuning.model_dump_json(indent=1), encoding="utf-8")

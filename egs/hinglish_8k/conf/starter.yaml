@@ -12,6 +12,7 @@ text:
 augment:
   speed_prob: 0.9
   speed: [0.85, 1.15]
+  pause_prob: 0.6
   equalise_prob: 0.8
   reverb_prob: 0.5
   noise_prob: 0.8
@@ -21,15 +22,15 @@ augment:
   codec_prob: 0.9
 model:
   encoder: {name: openai/whisper-small}
-  frame_rate: 50
+  frame_rate: 25
   dim: 192
   blocks: 3
   feed_forward: 384
   lid_blocks: [1, 2]
 train:
-  epochs: 8
+  epochs: 9
   align_after: 2
-  copies: 4
+  copies: 3
   batch_seconds: 30
   learning_rate: 0.002
   warmup_share: 0.03
@@ -38,4 +39,6 @@ train:
 lm:
   prune: 1.0e-7
 decode:
-  lm_scales: [0.4, 0.5, 0.65, 0.8, 1.0, 1.2, 1.5]
+  search: {search_beam: 24, lattice_beam: 8, max_active: 4000}
+  lm_scales: [0.65, 0.8, 1.0, 1.15, 1.3, 1.5, 1.8]
+  word_bonuses: [-3, -2, -1, 0, 1, 2, 3]
