@@ -7,13 +7,13 @@ from torch import Tensor
 
 from csasr.data.config import AugmentConfig
 
-SPEC_AUGMENT_SETTINGS = (
+SPEC_AUGMENT_SETTINGS = {
     "spec_augment_prob",
     "freq_masks",
     "freq_mask_fraction",
     "time_masks",
     "time_mask_fraction",
-)
+}
 
 
 def spec_augment(features: Tensor, config: AugmentConfig, rng: np.random.Generator) -> Tensor:

@@ -23,11 +23,13 @@ def installed_version(distribution: str) -> str | None:
 def k2_problem() -> str | None:
     """Return why k2 cannot be used, with the versions found and the remedy, or None if it can."""
     try:
-        import_module("k2")
+        k2 = import_module("k2")
     except (ImportError, OSError) as error:
         versions = (f"{name} {installed_version(name) or 'absent'}" for name in ("torch", "k2"))
         found = ", ".join([f"Python {platform.python_version()}", *versions])
         return f"k2 does not load ({' '.join(str(error).split())}). Found {found}. {REMEDY}"
+    if import_module("torch").cuda.is_available() and not k2.with_cuda:
+        return f"k2 was built without CUDA, but torch has a GPU. {REMEDY}"
     return None
 
 

@@ -31,9 +31,10 @@ class CorpusConfig(Settings):
     source: Path | None = None
     # More sets by name, which are decoded and scored. `dev` and `test` replace the corpus's own.
     sets: dict[str, Path] = Field(default_factory=dict)
-    # A Python script, run with `--out FOLDER --cache FOLDER` and `--key value` for each option.
+    # A Python script, run with `--out`, `--download` and `--key=value` for each path and option.
     script: Path | None = None
-    script_options: dict[str, int | float | Path] = Field(default_factory=dict)
+    script_paths: dict[str, Path] = Field(default_factory=dict)
+    script_options: dict[str, int | float | str] = Field(default_factory=dict)
     demo: DemoConfig = DemoConfig()
 
     @model_validator(mode="after")
@@ -55,6 +56,14 @@ class LmConfig(Settings):
     @classmethod
     def _allow_one_file(cls, text: Any) -> Any:
         return [text] if isinstance(text, str) else text
+
+    @field_validator("text")
+    @classmethod
+    def _refuse_folders(cls, text: list[Path]) -> list[Path]:
+        for path in text:
+            if path.is_absolute() and path.is_dir():
+                raise ValueError(f"{path} is a folder. List its text files")
+        return text
 
 
 class DecodeConfig(Settings):

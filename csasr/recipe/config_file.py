@@ -1,5 +1,6 @@
 """Reading a YAML config, with `key=value` overrides."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -34,16 +35,7 @@ def load_config(path: Path, overrides: Sequence[str] = ()) -> RecipeConfig:
         raise CsasrError(f"{path}: a config is a mapping of sections, such as 'train:' and 'lm:'.")
     values = {section: settings for section, settings in values.items() if settings is not None}
     overridden = [_override(values, override) for override in overrides]
-    try:
-        config = RecipeConfig.model_validate(values)
-    except ValidationError as error:
-        first = error.errors()[0]
-        key = ".".join(map(str, first["loc"]))
-        cause = first["msg"].removeprefix("Value error, ")
-        if first["type"] != "value_error":
-            cause = f"{cause}, not {first['input']!r:.60}"
-        origin = f"{path} with --set" if overrides else path
-        raise CsasrError(f"{origin}: {key + ': ' if key else ''}{cause}") from error
+    origin = f"{path} with --set" if overrides else str(path)
 
     def resolve(value: Any, key: tuple[str, ...]) -> Any:
         if isinstance(value, dict):
@@ -52,14 +44,26 @@ def load_config(path: Path, overrides: Sequence[str] = ()) -> RecipeConfig:
             return [resolve(member, key) for member in value]
         if isinstance(value, Path):
             typed = any(key[: len(other)] == other for other in overridden)
-            return ((Path() if typed else path.parent) / value.expanduser()).resolve()
+            return ((Path() if typed else path.parent) / os.path.expanduser(value)).resolve()  # noqa: PTH111
         return value
 
-    return RecipeConfig.model_validate(resolve(config.model_dump(), ()))
+    return _validate(resolve(_validate(values, origin).model_dump(), ()), origin)
 
 
 def dump_config(config: RecipeConfig) -> str:
     return yaml.safe_dump(config.model_dump(mode="json"), sort_keys=False, allow_unicode=True)
+
+
+def _validate(values: Any, origin: str) -> RecipeConfig:
+    try:
+        return RecipeConfig.model_validate(values)
+    except ValidationError as error:
+        first = error.errors()[0]
+        key = ".".join(map(str, first["loc"]))
+        cause = first["msg"].removeprefix("Value error, ")
+        if first["type"] != "value_error":
+            cause = f"{cause}, not {first['input']!r:.60}"
+        raise CsasrError(f"{origin}: {key + ': ' if key else ''}{cause}") from error
 
 
 def _override(values: dict[str, Any], override: str) -> tuple[str, ...]:
@@ -67,6 +71,8 @@ def _override(values: dict[str, Any], override: str) -> tuple[str, ...]:
     if not equals or not dotted.strip():
         raise CsasrError(f"--set {override}: write key=value, such as train.epochs=5.")
     *sections, name = key = tuple(dotted.strip().split("."))
+    if any(map(str.isdigit, key)):
+        raise CsasrError(f"--set {override}: a list is set whole, as in lm.text=[a.txt,b.txt].")
     for section in sections:
         if not isinstance(values.get(section), dict):
             values[section] = {}

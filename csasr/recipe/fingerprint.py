@@ -14,7 +14,7 @@ from csasr.errors import CsasrError
 def fingerprint(inputs: Any) -> str:
     """Hash settings, JSON values and paths. A file counts by its content, wherever it lies.
 
-    A folder, which may hold much audio, counts by its files' names, sizes and times.
+    A folder, which may hold much audio, counts by its files' names, sizes and first bytes.
     """
     text = json.dumps(inputs, default=_plain, sort_keys=True)
     return hashlib.sha256(text.encode()).hexdigest()[:16]
@@ -25,11 +25,16 @@ def file_stats(paths: Iterable[Path]) -> list[tuple[str, int, int]]:
     return [(name, stat.st_size, stat.st_mtime_ns) for name, stat in stats]
 
 
+def _glance(path: Path) -> tuple[str, int, str]:
+    with path.open("rb") as file:
+        return path.name, path.stat().st_size, hashlib.sha256(file.read(1 << 16)).hexdigest()
+
+
 def _plain(value: BaseModel | Path) -> Any:
     if isinstance(value, BaseModel):
         return value.model_dump()
     if value.is_dir():
-        return file_stats(sorted(path for path in value.rglob("*") if path.is_file()))
+        return [_glance(path) for path in sorted(value.rglob("*")) if path.is_file()]
     if not value.is_file():
         raise CsasrError(f"{value}: no such file or folder.")
     digest = hashlib.sha256()

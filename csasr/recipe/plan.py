@@ -18,13 +18,17 @@ from csasr.recipe.work_dir import WorkDir
 
 @dataclass(frozen=True)
 class Stage:
-    """A stage runs again when its settings or inputs change, or after a stage in `follows` has."""
+    """A stage runs again when its settings or inputs change, or after a stage in `follows` has.
+
+    It `replaces` a folder whole. The folders of cuts and graphs guard their other files themselves.
+    """
 
     name: str
     settings: Callable[[RecipeConfig], Any]
     inputs: Callable[[WorkDir], Any]
     outputs: Callable[[WorkDir], list[Path]]
     follows: tuple[int, ...] = ()
+    replaces: Callable[[WorkDir], Path] | None = None
 
 
 def _corpus_settings(config: CorpusConfig) -> Any:
@@ -35,7 +39,7 @@ def _corpus_settings(config: CorpusConfig) -> Any:
     if config.script:
         # The script may import its neighbours.
         beside = sorted(config.script.parent.glob("*.py"))
-        return [named, config.script, beside, config.script_options]
+        return [named, config.script, beside, config.script_paths, config.script_options]
     return [named, config.demo, GRAMMAR_FILE]
 
 
@@ -56,7 +60,8 @@ STAGES = (
         "corpus",
         settings=lambda config: _corpus_settings(config.corpus),
         inputs=lambda work: None,
-        outputs=lambda work: [work.sources_file],
+        outputs=lambda work: [work.sources_file, work.download],
+        replaces=lambda work: work.corpus,
     ),
     Stage(
         "cuts",
@@ -71,12 +76,14 @@ STAGES = (
         settings=lambda config: config.text,
         inputs=lambda work: work.digests()["train"],
         outputs=lambda work: [work.spelling_file],
+        replaces=lambda work: work.lang,
     ),
     Stage(
         "train",
         settings=training_settings,
         inputs=training_inputs,
         outputs=lambda work: [work.model.weights_file],
+        replaces=lambda work: work.model.path,
     ),
     Stage(
         "lm",
@@ -87,6 +94,7 @@ STAGES = (
             _files(work.corpus, "lm-*.txt", "vocabulary.txt"),
         ],
         outputs=lambda work: [work.lm_file, work.rescoring_lm_file, work.token_lm_file],
+        replaces=lambda work: work.lm,
     ),
     Stage(
         "graph",
@@ -101,6 +109,7 @@ STAGES = (
         inputs=lambda work: work.digests(),
         outputs=lambda work: [work.decode, work.model.tuning_file],
         follows=(3, 5),
+        replaces=lambda work: work.decode,
     ),
     Stage(
         "rescore",
@@ -108,6 +117,7 @@ STAGES = (
         inputs=lambda work: work.rescoring_lm_file,
         outputs=lambda work: [work.rescore],
         follows=(6,),
+        replaces=lambda work: work.rescore,
     ),
     Stage(
         "score",
@@ -115,6 +125,7 @@ STAGES = (
         inputs=lambda work: _files(work.corpus, "hotwords.txt"),
         outputs=lambda work: [work.results, work.results_file],
         follows=(6, 7),
+        replaces=lambda work: work.results,
     ),
     Stage(
         "export",

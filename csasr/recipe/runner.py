@@ -6,31 +6,23 @@ import uuid
 from importlib import import_module
 
 from filelock import FileLock, Timeout
-from pydantic import BaseModel, ValidationError
 
 from csasr.errors import CsasrError
-from csasr.files import check_replaceable, replacing
+from csasr.files import check_replaceable
 from csasr.recipe.config import RecipeConfig
 from csasr.recipe.fingerprint import fingerprint
 from csasr.recipe.plan import STAGES
+from csasr.recipe.stamps import (
+    Stamp,
+    check_nothing_is_lost,
+    list_files,
+    output_times,
+    read_stamp,
+    write_stamp,
+)
 from csasr.recipe.work_dir import WorkDir
 
 logger = logging.getLogger(__name__)
-
-
-class Stamp(BaseModel):
-    """The record of a stage's last finished run.
-
-    Attributes:
-        key: The hash of its settings and inputs.
-        run: Differs for each run, so that the stages that follow it can tell.
-        outputs_before_retry: Set while the stage runs again. If that fails, the record still holds
-            as long as the outputs have these times.
-    """
-
-    key: str = ""
-    run: str = ""
-    outputs_before_retry: list[int] | None = None
 
 
 def run_recipe(config: RecipeConfig, work: WorkDir, first: int, last: int) -> None:
@@ -57,21 +49,22 @@ def run_recipe(config: RecipeConfig, work: WorkDir, first: int, last: int) -> No
 
 
 def _run_stage(number: int, key: str, config: RecipeConfig, work: WorkDir) -> None:
-    name, stamp = STAGES[number].name, _finished(number, work)
+    name, stamp = STAGES[number].name, read_stamp(number, work)
     if stamp.key == key:
         logger.info("Stage %d, %s: up to date", number, name)
         return
+    check_nothing_is_lost(number, work, stamp)
     logger.info("Stage %d, %s", number, name)
-    stamp.outputs_before_retry = _output_times(number, work)
-    _write_stamp(number, work, stamp)
+    stamp.outputs_before_retry = output_times(number, work)
+    write_stamp(number, work, stamp)
     started = time.monotonic()
     import_module(f"csasr.recipe.stages.{name}").run(config, work)
-    _write_stamp(number, work, Stamp(key=key, run=uuid.uuid4().hex))
+    write_stamp(number, work, Stamp(key=key, run=uuid.uuid4().hex, files=list_files(number, work)))
     logger.info("Stage %d took %.0f s", number, time.monotonic() - started)
 
 
 def _check_earlier(number: int, config: RecipeConfig, work: WorkDir) -> None:
-    stage, stamp = STAGES[number], _finished(number, work)
+    stage, stamp = STAGES[number], read_stamp(number, work)
     if not stamp.key:
         raise CsasrError(
             f"Stage {number} ({stage.name}) has not finished in {work.root}. "
@@ -87,26 +80,5 @@ def _check_earlier(number: int, config: RecipeConfig, work: WorkDir) -> None:
 
 def _key(number: int, settings: str, work: WorkDir) -> str:
     stage = STAGES[number]
-    followed = [_finished(earlier, work).run for earlier in stage.follows]
+    followed = [read_stamp(earlier, work).run for earlier in stage.follows]
     return fingerprint([settings, stage.inputs(work), followed])
-
-
-def _finished(number: int, work: WorkDir) -> Stamp:
-    """Return the stage's record if its outputs are those of that run, or else an empty one."""
-    try:
-        stamp = Stamp.model_validate_json((work.stamps / f"{number}.json").read_bytes())
-    except (FileNotFoundError, ValidationError):
-        return Stamp()
-    times = _output_times(number, work)
-    return stamp if all(times) and stamp.outputs_before_retry in (None, times) else Stamp()
-
-
-def _output_times(number: int, work: WorkDir) -> list[int]:
-    return [
-        path.stat().st_mtime_ns if path.exists() else 0 for path in STAGES[number].outputs(work)
-    ]
-
-
-def _write_stamp(number: int, work: WorkDir, stamp: Stamp) -> None:
-    with replacing(work.stamps / f"{number}.json") as new:
-        new.write_text(stamp.model_dump_json(), encoding="utf-8")

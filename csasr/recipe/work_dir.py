@@ -11,7 +11,8 @@ class WorkDir:
     def __init__(self, root: Path) -> None:
         self.root = root
         self.stamps = root / ".stages"
-        self.cache = root / "cache"  # Safe to delete: speech, encoder output and acoustic scores.
+        self.download = root / "download"  # What stage 0 fetches or synthesises.
+        self.cache = root / "cache"  # Safe to delete: encoder output and acoustic scores.
 
         self.corpus = root / "data" / "corpus"
         self.sources_file = self.corpus / ".sources.json"
@@ -25,7 +26,7 @@ class WorkDir:
         self.token_lm_file = self.lm / "tokens.arpa.gz"
         self.lexicon_file = self.lm / "lexicon.txt"
 
-        self.checkpoint = root / "exp" / "checkpoint.safetensors"
+        self.checkpoints = root / "exp" / "checkpoints"
         self.model = ModelFolder(root / "exp" / "model")
         self.graph = root / "exp" / "graph"
         self.token_graph = root / "exp" / "token-graph"

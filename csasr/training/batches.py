@@ -13,7 +13,7 @@ from tqdm import tqdm
 
 from csasr.data.augment import Augmenter
 from csasr.data.cuts import load_samples
-from csasr.data.spec_augment import SPEC_AUGMENT_SETTINGS, spec_augment
+from csasr.data.spec_augment import spec_augment
 from csasr.files import replacing
 from csasr.model.front_end import FrontEnd
 from csasr.text.tokenizer import Tokenizer
@@ -55,16 +55,14 @@ class CachedFeatures(FreshFeatures):
     """For a costly front end: epochs take turns over a few augmented copies, kept as float16.
 
     A copy is made when it is first needed, so only those made after alignment have switch noise.
+    The `folder` must be that of these settings of the front end and the augmenter alone.
     """
 
     def __init__(
         self, front_end: FrontEnd, augmenter: Augmenter, folder: Path, copies: int
     ) -> None:
         super().__init__(front_end, augmenter)
-        effects = [pair for pair in augmenter.config if pair[0] not in SPEC_AUGMENT_SETTINGS]
-        settings = repr([front_end.config.encoder, effects])
-        self._folder = folder / hashlib.sha256(settings.encode()).hexdigest()[:16]
-        self._copies = copies
+        self._folder, self._copies = folder, copies
 
     def prepare(self, examples: Sequence[Example], epoch: int) -> None:
         missing = [example for example in examples if not self._path(example, epoch).exists()]
@@ -100,10 +98,11 @@ class Epoch(Dataset[Batch]):
         config: TrainConfig,
     ) -> None:
         self.number, self._seed = number, config.seed
-        self._gentle_batches = config.gentle_steps - first_step
         self._features, self._tokenizer = features, tokenizer
         rng = np.random.default_rng([config.seed, number])
         self._batches = _draw_batches(examples, config.batch_seconds, rng)
+        gentle_steps = min(config.gentle_steps, len(self) * config.epochs // 2)
+        self._gentle_batches = gentle_steps - first_step
         features.prepare(examples, number)
 
     def __len__(self) -> int:

@@ -19,7 +19,6 @@ class Progress(BaseModel):
     """Where training stands.
 
     Attributes:
-        run: Names the data and settings. Another run's checkpoint is never resumed.
         epoch, batch, step: What comes next, from 0. Steps count on through the epochs.
         aligned: For each aligned cut, its reading and switch points. None before alignment.
         history: The mean losses of each finished epoch.
@@ -27,7 +26,6 @@ class Progress(BaseModel):
     """
 
     format_version: int = 1
-    run: str
     epoch: int = 0
     batch: int = 0
     step: int = 0
@@ -51,21 +49,17 @@ def save_checkpoint(
         save_file({name: value.contiguous() for name, value in tensors.items()}, new)
 
 
-def resume(
-    path: Path, network: torch.nn.Module, optimizers: Sequence[Optimizer], run: str
-) -> Progress:
-    """Load the checkpoint if there is a whole one of this run, and return where to go on."""
+def resume(path: Path, network: torch.nn.Module, optimizers: Sequence[Optimizer]) -> Progress:
+    """Load the checkpoint if there is a whole one, and return where to go on."""
     if not path.exists():
-        return Progress(run=run)
+        return Progress()
     try:
         with safe_open(path, "pt") as file:
             tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
         progress = Progress.model_validate_json(tensors.pop("progress").numpy().tobytes())
     except (SafetensorError, KeyError, ValueError) as error:
         logger.warning("%s is damaged (%s), so training starts again.", path, error)
-        return Progress(run=run)
-    if progress.run != run:
-        return Progress(run=run)
+        return Progress()
     network.load_state_dict({name: tensors.pop(f"network/{name}") for name in network.state_dict()})
     states = [optimizer.state_dict() for optimizer in optimizers]
     for key, value in tensors.items():

@@ -22,6 +22,7 @@ class TrainConfig(Settings):
     # After this many epochs the cuts are aligned, to find their switch points and spoken numbers.
     align_after: int = Field(3, ge=1)
     # The first steps have clean audio and plain CTC and LID, until the network finds alignments.
+    # They are never more than half of all steps.
     gentle_steps: int = Field(1000, ge=0)
     batch_seconds: float = Field(120, ge=1)
     learning_rate: float = Field(1.5e-3, gt=0)

@@ -1,6 +1,7 @@
 """The one trainer: warm up, align, and go on with noise at the switch points."""
 
 import logging
+import sys
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
@@ -41,9 +42,8 @@ class Trainer:
         features: FreshFeatures,
         config: TrainConfig,
         checkpoint: Path,
-        run: str,
     ) -> None:
-        """`run` names the data and settings: only a checkpoint of the same name is resumed."""
+        """Resume from `checkpoint` if it exists. It must be of the same data and settings."""
         self.model, self.network = model, model.network
         self.features, self.config, self.checkpoint = features, config, checkpoint
         plain = config.loss.model_copy(update=_PLAIN_LOSS)
@@ -53,7 +53,7 @@ class Trainer:
         )
         self.bfloat16 = config.bfloat16 and has_fast_bfloat16(model.device)
         self.optimizers = self._make_optimizers()
-        self.progress = resume(checkpoint, self.network, self.optimizers, run)
+        self.progress = resume(checkpoint, self.network, self.optimizers)
 
     def train(self, examples: Sequence[Example]) -> list[dict[str, float]]:
         """Train to the last epoch, and return each epoch's mean losses."""
@@ -120,6 +120,7 @@ class Trainer:
             batch_size=None,
             sampler=range(progress.batch, len(epoch)),
             num_workers=_loader_workers(),
+            multiprocessing_context="fork" if _loader_workers() else None,
         )
         title = f"Epoch {epoch.number + 1}/{self.config.epochs}"
         bar = tqdm(loader, title, len(epoch), leave=False, initial=progress.batch, disable=None)
@@ -185,7 +186,8 @@ class Trainer:
 
 def _loader_workers() -> int:
     """Even on two cores, one that augments gains more than a second thread for the network."""
-    return min((usable_cores() + 2) // 4, 8)
+    # Workers must be forked, as an ONNX session can't be pickled.
+    return min((usable_cores() + 2) // 4, 8) if sys.platform == "linux" else 0
 
 
 @contextmanager

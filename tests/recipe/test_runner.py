@@ -107,6 +107,8 @@ def test_training_goes_on_after_a_kill(copy):
     assert "Resuming" in done.stderr
     assert "Epoch 1/4" not in done.stderr
     assert len(json.loads((copy.model / "training.json").read_text())["epochs"]) == 4
+    assert "Epoch" not in rerun(copy, "--stop-stage", "3").stderr
+    assert (copy.model / "model.safetensors").read_bytes() == weights
 
 
 def test_without_k2_it_says_so_and_uses_its_own_search(copy, monkeypatch):
@@ -130,3 +132,18 @@ def test_it_keeps_out_of_other_files_and_other_runs(copy, tmp_path):
     assert "would be lost" in csasr("run", "--work-dir", tmp_path / "mine", check=False).stderr
     with FileLock(copy.work / ".stages" / "lock"):
         assert "Another run" in rerun(copy, check=False).stderr
+
+
+def test_a_stage_deletes_no_file_of_the_users_and_undoes_no_edit(copy):
+    text, spelling = copy.work / "data/lm/domain.txt", copy.work / "data/lang/spelling.tsv"
+    text.write_text("mera loan\n")
+    assert f"would delete {text}" in rerun(copy, "--set", f"lm.text={text}", check=False).stderr
+    spelling.write_text(spelling.read_text() + "kist\tकिस्त\n")
+    assert "text.spelling" in rerun(copy, "--set", "text.script=latin", check=False).stderr
+    assert text.exists()
+    assert "kist" in spelling.read_text()
+
+
+def test_a_new_tokenizer_does_not_cost_the_models_graph(copy):
+    rerun(copy, "--stop-stage", "2", "--set", "text.script=latin")
+    assert "Start from stage 3" in rerun(copy, "--stage", "4", check=False).stderr

@@ -44,10 +44,10 @@ def make_trainer(tiny_run, tmp_path, monkeypatch):
     monkeypatch.setattr(trainer, "_CHECKPOINT_SECONDS", 0)
     monkeypatch.setattr(trainer, "_loader_workers", lambda: 0)
 
-    def make(augmenter, checkpoint="checkpoint", run="run"):
+    def make(augmenter, checkpoint="checkpoint", config=CONFIG):
         model = AcousticModel.load(ModelFolder(tiny_run.model))
         features = FreshFeatures(model.front_end, augmenter)
-        return trainer.Trainer(model, features, CONFIG, tmp_path / checkpoint, run)
+        return trainer.Trainer(model, features, config, tmp_path / checkpoint)
 
     return make
 
@@ -64,11 +64,10 @@ def test_a_killed_run_resumes_in_mid_epoch_to_the_same_weights(make_trainer, exa
     torch.testing.assert_close(resumed.network.state_dict(), whole.network.state_dict())
 
 
-def test_another_runs_checkpoint_or_a_truncated_one_is_not_resumed(make_trainer, examples):
+def test_a_truncated_checkpoint_is_not_resumed(make_trainer, examples):
     first = make_trainer(Recorder())
     first.train(examples)
     assert make_trainer(Recorder()).progress.epoch == 2
-    assert make_trainer(Recorder(), run="other").progress.epoch == 0
     first.checkpoint.write_bytes(first.checkpoint.read_bytes()[:-100])
     assert make_trainer(Recorder()).progress.epoch == 0
 
@@ -80,6 +79,13 @@ def test_switch_noise_starts_after_alignment(make_trainer, examples):
     switches = sum(own[i] != own[i - 1] for own in languages for i in range(1, len(own)))
     assert not any(augmenter.calls[: -len(examples)])
     assert sum(map(len, augmenter.calls[-len(examples) :])) == switches > 0
+
+
+def test_a_short_training_is_not_gentle_throughout(make_trainer, examples):
+    config = CONFIG.model_copy(update={"gentle_steps": 1000})
+    first, last = make_trainer(Recorder(), config=config).train(examples)
+    assert first["loss"] == pytest.approx(first["ctc"] + 0.3 * first["lid"], abs=1e-5)
+    assert last["loss"] > last["ctc"] + 0.3 * last["lid"] + 1e-3
 
 
 def test_alignment_picks_the_reading_that_was_spoken(make_trainer, examples):

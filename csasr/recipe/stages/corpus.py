@@ -15,12 +15,13 @@ from csasr.recipe.work_dir import WorkDir
 
 def run(config: RecipeConfig, work: WorkDir) -> None:
     corpus = config.corpus
+    work.download.mkdir(exist_ok=True)
     with replacing(work.corpus) as folder:
         folder.mkdir()
         if corpus.source:
             sets = find_sets(corpus.source)
         else:
-            _make(corpus, folder, work.cache.resolve())
+            _make(corpus, folder, work.download.resolve())
             sets = {table.stem: Path(table.name) for table in sorted(folder.glob("*.jsonl"))}
         sets |= corpus.sets
         if "train" not in sets:
@@ -30,11 +31,11 @@ def run(config: RecipeConfig, work: WorkDir) -> None:
         (folder / work.sources_file.name).write_text(json.dumps(sets, default=str), "utf-8")
 
 
-def _make(corpus: CorpusConfig, folder: Path, cache: Path) -> None:
+def _make(corpus: CorpusConfig, folder: Path, download: Path) -> None:
     if not corpus.script:
-        make_demo_corpus(corpus.demo, folder, cache / "speech")
+        make_demo_corpus(corpus.demo, folder, download / "speech")
         return
-    options = {"out": folder, "cache": cache} | corpus.script_options
+    options = {"out": folder, "download": download} | corpus.script_paths | corpus.script_options
     arguments = [f"--{name}={value}" for name, value in options.items()]
     if subprocess.run([sys.executable, corpus.script, *arguments], stdout=sys.stderr).returncode:
         raise CsasrError(f"{corpus.script} failed.")

@@ -12,6 +12,7 @@ from csasr.errors import CsasrError
 from csasr.files import replacing
 from csasr.recipe.config import RecipeConfig
 from csasr.recipe.work_dir import WorkDir
+from csasr.text.normalise import UNINTELLIGIBLE, normalise
 
 logger = logging.getLogger(__name__)
 
@@ -25,7 +26,13 @@ def run(config: RecipeConfig, work: WorkDir) -> None:
                 f"{work.sources()['train']}: no {name} set could be split from it. Give more "
                 f"utterances and a prepare.{name}_fraction above 0, or set corpus.sets.{name}."
             )
-    digests = {name: _digest(read_cuts(work.cuts, name)) for name in report.sets}
+    digests = {}
+    for name in report.sets:
+        cuts = read_cuts(work.cuts, name)
+        if not any({*normalise(cut.supervisions[0].text)} - {UNINTELLIGIBLE} for cut in cuts):
+            source = work.sources().get(name, work.sources()["train"])
+            raise CsasrError(f"{source}: no transcript in the set '{name}' has a word. Add some.")
+        digests[name] = _digest(cuts)
     with replacing(work.digests_file) as new:
         new.write_text(json.dumps(digests), encoding="utf-8")
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from csasr.data.cuts import read_cuts
+from csasr.errors import CsasrError
 from csasr.files import replacing
 from csasr.graph.lexicon import Lexicon
 from csasr.lm.arpa import write_arpa
@@ -31,6 +32,10 @@ _LEAK_WORDS = 4
 
 def run(config: RecipeConfig, work: WorkDir) -> None:
     tokenizer, spelling = Tokenizer.load(work.lang), SpellingTable.read(work.spelling_file)
+    if work.model.info.token_digest != tokenizer.tokens.digest:
+        raise CsasrError(
+            f"{work.lang} has changed since the model was trained. Start from stage 3."
+        )
     sets = {name: _transcripts(work, name, spelling) for name in work.digests()}
     held_out = {_key(s) for name in work.held_out() for s in sets[name] if len(s) >= _LEAK_WORDS}
     files = [*sorted(work.corpus.glob("lm-*.txt")), *config.lm.text]

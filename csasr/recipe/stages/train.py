@@ -8,6 +8,7 @@ import torch
 
 from csasr.data.augment import Augmenter
 from csasr.data.cuts import load_samples, read_cuts
+from csasr.data.spec_augment import SPEC_AUGMENT_SETTINGS
 from csasr.files import replacing
 from csasr.fsa.install import k2_problem
 from csasr.model.acoustic import AcousticModel
@@ -34,11 +35,11 @@ def run(config: RecipeConfig, work: WorkDir) -> None:
     examples, skipped = trainable(examples, tokenizer, frame_rate)
 
     front_end, augmenter = FrontEnd(config.model), Augmenter(config.augment)
-    features = (
-        CachedFeatures(front_end, augmenter, work.cache / "features", config.train.copies)
-        if config.model.encoder
-        else FreshFeatures(front_end, augmenter)
-    )
+    features = FreshFeatures(front_end, augmenter)
+    if config.model.encoder:
+        effects = config.augment.model_dump(exclude=SPEC_AUGMENT_SETTINGS)
+        cache = work.cache / "features" / fingerprint([config.model.encoder, effects])
+        features = CachedFeatures(front_end, augmenter, cache, config.train.copies)
     info = ModelInfo(
         config=config.model,
         token_digest=tokenizer.tokens.digest,
@@ -53,8 +54,12 @@ def run(config: RecipeConfig, work: WorkDir) -> None:
     if problem := k2_problem():
         logger.warning("Training with torch's CTC loss, as %s", problem)
 
-    run_name = fingerprint([training_settings(config), training_inputs(work)])
-    history = Trainer(model, features, config.train, work.checkpoint, run_name).train(examples)
+    name = fingerprint([training_settings(config), training_inputs(work)])
+    checkpoint = work.checkpoints / f"{name}.safetensors"
+    if not checkpoint.exists() and work.checkpoints.exists():
+        logger.info("The data or settings have changed, so training starts anew.")
+        logger.info("Earlier trainings stay in %s. Their settings resume them.", work.checkpoints)
+    history = Trainer(model, features, config.train, checkpoint).train(examples)
 
     with replacing(work.model.path) as folder:
         folder.mkdir()

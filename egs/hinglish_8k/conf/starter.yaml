@@ -1,9 +1,8 @@
 # Real speech without a real corpus: a frozen Whisper encoder, trained on Kokoro's voices.
 corpus:
   script: ../../../local/prepare_starter.py
-  script_options:
-    data: ../../../../shared/data
-    utterances: 2000
+  script_paths: {data: ../../../../shared/data}
+  script_options: {utterances: 2000}
 text:
   inventories:
     - {lang: hi, script: Deva, pieces: 100}
