@@ -13,7 +13,7 @@ model:
   dropout: 0
   lid_blocks: [2, 3]
 train:
-  epochs: 6
+  epochs: 7
   align_after: 3
   gentle_steps: 350
   batch_seconds: 28
