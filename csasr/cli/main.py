@@ -4,6 +4,7 @@ A command's module has `add_arguments(parser)` and `run(args)`, which returns th
 """
 
 import argparse
+import io
 import logging
 import sys
 from collections.abc import Sequence
@@ -28,6 +29,8 @@ COMMANDS = {
 
 def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # In any locale.
     logging.basicConfig(format="%(message)s", level=logging.WARNING)
     logging.getLogger("csasr").setLevel(logging.INFO)
     try:

@@ -40,7 +40,8 @@ def test_json_has_each_partys_words_languages_and_times(transcribe, tmp_path):
         assert 0.5 < word["conf"] <= 1
 
 
-def test_tags_ctm_and_srt(transcribe, tmp_path):
+def test_tags_ctm_and_srt_are_utf8_in_any_locale(transcribe, tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
     path = write_speech(tmp_path / "my call.wav", TEXT)
     assert transcribe(path, "--tags").stdout == "[HI] मेरा [EN] loan branch [HI] चाहिए\n"
     ctm = [line.split() for line in transcribe(path, "--format", "ctm").stdout.splitlines()]

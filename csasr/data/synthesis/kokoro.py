@@ -15,6 +15,7 @@ from csasr.data.synthesis.pronunciation import pronounce
 from csasr.errors import CsasrError
 from csasr.files import read_text
 from csasr.runtime.hub import model_file
+from csasr.runtime.session import open_session
 
 MODEL = "onnx-community/Kokoro-82M-v1.0-ONNX"
 _NATIVE_RATE = 24000
@@ -66,7 +67,5 @@ def _voices(folder: Path) -> dict[str, NDArray[np.float32]]:
 
 @cache
 def _model() -> tuple[onnxruntime.InferenceSession, dict[str, int]]:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1  # Each core has a process.
-    session = onnxruntime.InferenceSession(model_file(MODEL, "onnx/model.onnx"), options)
+    session = open_session(model_file(MODEL, "onnx/model.onnx"), threads=1)  # A process per core.
     return session, json.loads(read_text(model_file(MODEL, "tokenizer.json")))["model"]["vocab"]
