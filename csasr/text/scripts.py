@@ -1,6 +1,7 @@
 """Writing systems: which one a word is in, and one spelling for what looks or sounds the same."""
 
 import unicodedata
+from collections.abc import Callable
 from functools import lru_cache
 
 import regex
@@ -38,7 +39,7 @@ _LOOK_ALIKES = {
     "अा": "आ", "अो": "ओ", "अौ": "औ", "अॉ": "ऑ", "आे": "ओ", "आै": "औ", "आॅ": "ऑ", "एे": "ऐ",
     "ाे": "ो", "ाै": "ौ", "ाॅ": "ॉ", "ॅं": "ं",
 }  # fmt: skip
-_DEVANAGARI_RULES = [
+_DEVANAGARI_RULES: list[tuple[regex.Pattern[str], str | Callable[[regex.Match[str]], str]]] = [
     (regex.compile("ँ"), "ं"),
     (regex.compile("|".join(_LOOK_ALIKES)), lambda match: _LOOK_ALIKES[match[0]]),
     (regex.compile(r"(\p{M})\1+"), r"\1"),
@@ -54,12 +55,12 @@ _DEVANAGARI_RULES = [
 def script_of(word: str) -> str:
     """Return a normalised word's ISO 15924 script: "Zyyy" for a number, "Zzzz" if unlisted."""
     run = None if any(char.isdecimal() for char in word) else _RUN.search(word)
-    return run.lastgroup if run else NUMERIC
+    return str(run.lastgroup) if run else NUMERIC
 
 
 def split_scripts(letters: str) -> list[str]:
     """Cut lower-case letters where the script changes, and give each part its one spelling."""
-    parts = (_canonical(run[0], run.lastgroup) for run in _RUN.finditer(letters))
+    parts = (_canonical(run[0], str(run.lastgroup)) for run in _RUN.finditer(letters))
     return [part for part in parts if part]
 
 

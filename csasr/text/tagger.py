@@ -34,9 +34,12 @@ class Tagger:
         self._arrays = arrays
         self._evidence = WordEvidence(arrays)
         self._rows = {word: row for row, word in enumerate(arrays["words"].tolist(), start=1)}
-        self._vector = lru_cache(maxsize=1 << 17)(self._word_vector)
+        sentence = arrays["sentence_weights"]
+        windows = arrays["window_weights"].reshape(-1, *sentence.shape)
+        self._weights = np.concatenate([windows, sentence[None]])
+        self._inputs = lru_cache(maxsize=1 << 15)(self._hidden_inputs)
         self._is_foreign = lru_cache(maxsize=1 << 17)(self._is_foreign_to_english)
-        self._edge = [np.zeros_like(self._vector("a"))] * REACH
+        self._edge = [np.zeros_like(self._inputs("a"))] * REACH
 
     def are_hindi(self, words: Sequence[str]) -> list[bool]:
         """Tell which of these Latin words are Hindi: none, unless one is foreign to English."""
@@ -45,12 +48,14 @@ class Tagger:
         return verdicts if any(compress(foreign, verdicts)) else [False] * len(words)
 
     def _run_network(self, words: Sequence[str]) -> list[bool]:
-        arrays, count = self._arrays, len(words)
-        vectors = np.array([*self._edge, *map(self._vector, words), *self._edge])
-        windows = np.concatenate([vectors[at : at + count] for at in range(2 * REACH + 1)], axis=1)
-        sentence = vectors.sum(axis=0) / count @ arrays["sentence_weights"] + arrays["hidden_bias"]
-        hidden = np.maximum(windows @ arrays["window_weights"] + sentence, 0)
-        return (hidden @ arrays["output_weights"] > 0).tolist()
+        inputs = np.array([*self._edge, *map(self._inputs, words), *self._edge])
+        by_word, by_place, by_unit = inputs.strides
+        # Entry [word, place] is what the neighbour in that place of its window gives to the word.
+        shape = len(words), 2 * REACH + 1, inputs.shape[2]
+        windows = np.ndarray(shape, np.float32, inputs, 0, (by_word, by_word + by_place, by_unit))
+        hidden = np.add.reduce(windows, axis=1)
+        hidden += np.add.reduce(inputs[:, -1]) / len(words) + self._arrays["hidden_bias"]
+        return (np.maximum(hidden, 0).dot(self._arrays["output_weights"]) > 0).tolist()
 
     def is_plainly_hindi(self, word: str) -> bool:
         """Tell whether a Latin word is common in Hindi, and neither English nor a name."""
@@ -62,10 +67,12 @@ class Tagger:
         english, hindi, *_ = self._evidence.of(self._evidence.plain(word))
         return english < 2.5 or hindi - english > min(0.5 + 1.4 * (english - 2.5), 1.9)
 
-    def _word_vector(self, word: str) -> Array:
+    def _hidden_inputs(self, word: str) -> Array:
+        """Return what a word gives the hidden layer from each place of a window, then as context."""
         word = self._evidence.plain(word)
         embedding = self._arrays["embeddings"][self._rows.get(word, 0)]
-        return np.concatenate([self._evidence.of(word).features(), embedding], dtype=np.float32)
+        vector = np.concatenate([self._evidence.of(word).features(), embedding], dtype=np.float32)
+        return vector @ self._weights
 
 
 @cache
@@ -82,11 +89,10 @@ def tag_words(words: Sequence[str]) -> list[str]:
     >>> tag_words("main to office me hoon".split())
     ['hi', 'hi', 'en', 'hi', 'hi']
     """
-    scripts = [NUMERIC if word == UNINTELLIGIBLE else script_of(word) for word in words]
-    langs = [_by_script(word, script) for word, script in zip(words, scripts, strict=True)]
+    scripts, langs = list(map(_script, words)), list(map(_by_script, words))
     latin = [at for at, script in enumerate(scripts) if script == LATIN]
     if latin:
-        native = sum(script not in (LATIN, NUMERIC, UNKNOWN_SCRIPT) for script in scripts)
+        native = len(words) - sum(map(scripts.count, (LATIN, NUMERIC, UNKNOWN_SCRIPT)))
         verdicts = _are_hindi([words[at] for at in latin], native)
         for at, is_hindi in zip(latin, verdicts, strict=True):
             langs[at] = "hi" if is_hindi else "en"
@@ -106,7 +112,13 @@ def tag_line(line: str) -> list[str]:
 
 
 @lru_cache(maxsize=1 << 17)
-def _by_script(word: str, script: str) -> str:
+def _script(word: str) -> str:
+    return NUMERIC if word == UNINTELLIGIBLE else script_of(word)
+
+
+@lru_cache(maxsize=1 << 17)
+def _by_script(word: str) -> str:
+    script = _script(word)
     if script == NUMERIC:
         letters = "".join(filter(str.isalpha, word)) if word != UNINTELLIGIBLE else ""
         return SCRIPT_LANGUAGES.get(script_of(letters), "")
