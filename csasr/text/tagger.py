@@ -68,7 +68,7 @@ class Tagger:
         return english < 2.5 or hindi - english > min(0.5 + 1.4 * (english - 2.5), 1.9)
 
     def _hidden_inputs(self, word: str) -> Array:
-        """Return what a word gives the hidden layer from each place of a window, then as context."""
+        """Return a word's input to the hidden layer from each place of a window, and as context."""
         word = self._evidence.plain(word)
         embedding = self._arrays["embeddings"][self._rows.get(word, 0)]
         vector = np.concatenate([self._evidence.of(word).features(), embedding], dtype=np.float32)
