@@ -52,7 +52,8 @@ class Tagger:
         by_word, by_place, by_unit = inputs.strides
         # Entry [word, place] is what the neighbour in that place of its window gives to the word.
         shape = len(words), 2 * REACH + 1, inputs.shape[2]
-        windows = np.ndarray(shape, np.float32, inputs, 0, (by_word, by_word + by_place, by_unit))
+        strides = by_word, by_word + by_place, by_unit
+        windows: Array = np.ndarray(shape, np.float32, inputs, 0, strides)
         hidden = np.add.reduce(windows, axis=1)
         hidden += np.add.reduce(inputs[:, -1]) / len(words) + self._arrays["hidden_bias"]
         return (np.maximum(hidden, 0).dot(self._arrays["output_weights"]) > 0).tolist()
