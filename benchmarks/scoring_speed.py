@@ -13,6 +13,7 @@ import random
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -49,11 +50,12 @@ def write_set(
 
 
 def run(*arguments: str) -> tuple[str, str]:
-    """Return what Python prints for these arguments, and the CPU time and memory that it took."""
+    """Return what Python prints for these arguments, and the wall time and memory that it took."""
+    started = time.monotonic()
     with subprocess.Popen([sys.executable, *arguments], stdout=subprocess.PIPE, text=True) as child:
         output = child.stdout.read() if child.stdout else ""
         usage = os.wait4(child.pid, 0)[2]
-    return output, f"{usage.ru_utime + usage.ru_stime:5.2f} s {usage.ru_maxrss // 1024:5} MB"
+    return output, f"{time.monotonic() - started:5.2f} s {usage.ru_maxrss // 1024:5} MB"
 
 
 def main() -> None:

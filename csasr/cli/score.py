@@ -5,9 +5,12 @@ import gc
 import json
 import logging
 from collections.abc import Iterator, Mapping
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
+from multiprocessing import get_context
 from pathlib import Path
 
+from csasr.cores import usable_cores
 from csasr.errors import CsasrError
 from csasr.files import read_lines
 from csasr.scoring.icefall import write_results
@@ -18,6 +21,8 @@ from csasr.scoring.utterances import Utterance, read_utterances
 from csasr.text.hotwords import read_hotwords
 
 logger = logging.getLogger(__name__)
+
+_WORTH_A_PROCESS = 20_000  # Utterances.
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -52,6 +57,9 @@ def run(args: argparse.Namespace) -> int:
             scores = score(refs, hyps, hotwords, args.embedded.lower(), args.seed)
         except CsasrError as error:
             raise CsasrError(f"{args.ref} and {args.hyp}: {error}") from error
+        if len(refs) >= _WORTH_A_PROCESS and usable_cores() > 1:
+            with ProcessPoolExecutor(1, get_context("spawn"), initializer=gc.disable) as pool:
+                scores.start_tagging(pool)
         _report_leftovers(scores.pairing, args.ref, args.hyp)
         if args.results:
             write_results(args.results, args.ref.stem, {args.hyp.stem: scores})

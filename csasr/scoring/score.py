@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from concurrent.futures import Executor, Future
 from dataclasses import asdict
 from functools import cached_property
 from typing import Any
@@ -15,7 +16,7 @@ from csasr.scoring.matching import WILDCARD_ID, Texts
 from csasr.scoring.pairing import Pairing, pair_utterances
 from csasr.scoring.ragged import Ints, Mask, Ragged, numbering
 from csasr.scoring.rates import Bootstrap, Interval, Rate
-from csasr.scoring.switches import find_switches, languages_of, switch_words
+from csasr.scoring.switches import find_switches, switch_words, tag_references, untagged_texts
 from csasr.scoring.utterances import Utterance
 
 
@@ -47,11 +48,17 @@ class Scores:
         self.texts = Texts.encode([u.words for u in pairing.refs], [u.words for u in pairing.hyps])
         self._hotwords = None if hotwords is None else list(hotwords)
         self._seed = seed
+        self._tagging: Future[list[list[str]]] | None = None
         self._spoken = self.texts.refs.values != WILDCARD_ID
         if not self._spoken.any():
             raise CsasrError(
                 "the references have no words to score. Each line needs an id, a space and a text."
             )
+
+    def start_tagging(self, executor: Executor) -> None:
+        """Have the references' languages found there, while the words are aligned here."""
+        self._tagging = executor.submit(tag_references, untagged_texts(self.pairing.refs))
+        _ = self.alignment
 
     @cached_property
     def alignment(self) -> Alignment:
@@ -140,7 +147,11 @@ class Scores:
 
     @cached_property
     def _languages(self) -> tuple[Ragged, dict[str, int]]:
-        rows = list(map(languages_of, self.pairing.refs))
+        refs = self.pairing.refs
+        tagged = iter(
+            self._tagging.result() if self._tagging else tag_references(untagged_texts(refs))
+        )
+        rows = [ref.languages or next(tagged) for ref in refs]
         ids = numbering()
         return Ragged.encode(rows, ids), dict(ids)
 

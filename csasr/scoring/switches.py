@@ -1,6 +1,6 @@
 """The languages of the references, and the words at which they change."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import chain
 
@@ -15,14 +15,20 @@ WINDOW_SECONDS = 1.0
 _TOUCHING = 1e-6
 
 
-def languages_of(ref: Utterance) -> Sequence[str]:
-    """Return a reference's own languages, or else the tagger's.
+def tag_references(texts: Iterable[str]) -> list[list[str]]:
+    """Return the languages of each text's normalised words, which are joined by spaces.
 
     A sentence in which each word is English even on its own is not worth the tagger's time.
     """
-    if ref.languages:
-        return ref.languages
-    return ["en"] * len(ref.words) if all(map(_is_english, ref.words)) else tag_words(ref.words)
+    return [
+        ["en"] * len(words) if all(map(_is_english, words)) else tag_words(words)
+        for words in map(str.split, texts)
+    ]
+
+
+def untagged_texts(refs: Iterable[Utterance]) -> list[str]:
+    """Return what `tag_references` takes, for the references that have no languages."""
+    return [" ".join(ref.words) for ref in refs if not ref.languages]
 
 
 @lru_cache(maxsize=1 << 17)

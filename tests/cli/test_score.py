@@ -57,3 +57,15 @@ def test_a_small_file_starts_nothing_slow(folder):
     )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert done.stdout.endswith("set()\n")
+
+
+def test_a_second_process_changes_no_figure(tmp_path, capsys, monkeypatch):
+    (tmp_path / "ref").write_text("a mera loan band karo\nb [HI] main [EN] road\nc\nd ok sir\n")
+    (tmp_path / "hyp").write_text("a mera phone band\nb main\nc\nd ok\n")
+    arguments = ["score", str(tmp_path / "ref"), str(tmp_path / "hyp"), "--json"]
+    main(arguments)
+    alone = capsys.readouterr().out
+    monkeypatch.setattr("csasr.cli.score._WORTH_A_PROCESS", 1)
+    main(arguments)
+    assert capsys.readouterr().out == alone
+    assert json.loads(alone)["pier"] == 100
