@@ -64,17 +64,13 @@ class Task:
 def from_recipe(root: Path, name: str) -> Task:
     from csasr.data.cuts import read_cuts
     from csasr.model.acoustic import AcousticModel
-    from csasr.recipe.decoding import AcousticScores
-    from csasr.recipe.fingerprint import fingerprint
+    from csasr.recipe.decoding import cached_scores
     from csasr.recipe.work_dir import WorkDir
 
     work = WorkDir(root)
     model, cuts = AcousticModel.load(work.model), read_cuts(work.cuts, name)
     tokens, tuning = model.tokenizer.tokens, work.model.tuning
-    weights = fingerprint([work.model.weights_file, work.model.info_file])
-    scores = AcousticScores(
-        model, cuts, work.cache / "scores" / f"{weights}-{work.digests()[name]}"
-    )
+    scores = cached_scores(work, model, name, cuts)
     return Task(
         origin=f"A trained model's posteriors for `{name}`",
         tokens=tokens,

@@ -37,8 +37,8 @@ class Transcript:
         """The seconds at which the language changes: halfway between the two words."""
         return [(a.end + b.start) / 2 for a, b in pairwise(self.words) if a.lang != b.lang]
 
-    def to_json(self) -> dict[str, Any]:
-        """Return the `text` and `words` members of a JSON line."""
+    def to_json(self, tags: bool = False) -> dict[str, Any]:
+        """Return the `text` and `words` members of a JSON line, with `tags` in the text."""
         words = [
             {
                 "word": word.word,
@@ -49,4 +49,4 @@ class Transcript:
             }
             for word in self.words
         ]
-        return {"text": self.text, "words": words}
+        return {"text": self.tagged_text if tags else self.text, "words": words}

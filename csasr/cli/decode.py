@@ -48,10 +48,9 @@ def run(args: argparse.Namespace) -> int:
             decoder, scores, scales, folder.tuning.prior_scale, "Decoding"
         ):
             lattice = rescore_with_ngram(lattice, lm) if lm else lattice
-            transcript = lattice.best_path(scales)
-            text = transcript.tagged_text if args.tags else transcript.text
-            row = {"id": id, **transcript.to_json(), "text": text}
-            print(json.dumps(row, ensure_ascii=False) if args.format == "json" else f"{id} {text}")
+            row = {"id": id, **lattice.best_path(scales).to_json(args.tags)}
+            as_json = args.format == "json"
+            print(json.dumps(row, ensure_ascii=False) if as_json else f"{id} {row['text']}")
             yield id, lattice
 
     with open_cuts(args.source, args.set) as cuts:

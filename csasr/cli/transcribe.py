@@ -45,13 +45,13 @@ def _lines(
         yield from srt_lines(channels, args.tags)
         return
     for channel, transcript in channels.items():
-        text = transcript.tagged_text if args.tags else transcript.text
         if args.format == "ctm":
             yield from ctm_lines(Path(audio).stem, channel, transcript)
         elif args.format == "json":
-            row = {"audio": audio, "channel": channel, **transcript.to_json(), "text": text}
+            row = {"audio": audio, "channel": channel, **transcript.to_json(args.tags)}
             yield json.dumps(row, ensure_ascii=False)
         else:
+            text = transcript.tagged_text if args.tags else transcript.text
             file = [audio] if len(args.audio) > 1 else []
             party = [f"channel {channel}"] if len(channels) > 1 else []
             yield "\t".join([*file, *party, text])

@@ -19,6 +19,8 @@ from csasr.graph.graph import Graph
 from csasr.graph.scales import Scales
 from csasr.lattice.lattice import Lattice
 from csasr.model.acoustic import AcousticModel
+from csasr.recipe.fingerprint import fingerprint
+from csasr.recipe.work_dir import WorkDir
 from csasr.runtime.windows import LogProbs
 from csasr.search.decoder import Decoder
 
@@ -60,6 +62,12 @@ class AcousticScores:
             with replacing(self._cache / name) as new:
                 save_file({str(index): own for index, own in enumerate(log_probs)}, new)
         return log_probs
+
+
+def cached_scores(work: WorkDir, model: AcousticModel, name: str, cuts: CutSet) -> AcousticScores:
+    """Return the scores of the work folder's model for its set `name`, kept in its cache."""
+    weights = fingerprint([work.model.weights_file, work.model.info_file])
+    return AcousticScores(model, cuts, work.cache / "scores" / f"{weights}-{work.digests()[name]}")
 
 
 def choose_decoder(

@@ -10,8 +10,7 @@ from csasr.graph.graph import Graph, save_scales
 from csasr.lattice.files import read_lattices, write_lattices
 from csasr.model.acoustic import AcousticModel
 from csasr.recipe.config import RecipeConfig
-from csasr.recipe.decoding import AcousticScores, choose_decoder, decode_cuts
-from csasr.recipe.fingerprint import fingerprint
+from csasr.recipe.decoding import cached_scores, choose_decoder, decode_cuts
 from csasr.recipe.transcripts import references, write_transcripts
 from csasr.recipe.tuning import Sweep, middle_of_grid, sweep_scales, write_sweeps
 from csasr.recipe.work_dir import WorkDir
@@ -24,18 +23,12 @@ logger = logging.getLogger(__name__)
 def run(config: RecipeConfig, work: WorkDir) -> None:
     model, settings = AcousticModel.load(work.model), config.decode
     tokens = model.tokenizer.tokens
-    weights = fingerprint([work.model.weights_file, work.model.info_file])
     cuts = {name: read_cuts(work.cuts, name) for name in work.held_out()}
-    scores = {
-        name: AcousticScores(
-            model, own, work.cache / "scores" / f"{weights}-{work.digests()[name]}"
-        )
-        for name, own in cuts.items()
-    }
+    scores = {name: cached_scores(work, model, name, own) for name, own in cuts.items()}
     dev = references(cuts["dev"])
 
-    def decode(method: str, graph: Path, prior_scales: list[float], folder: Path) -> list[Sweep]:
-        """Write one method's lattices and words. Return its sweeps on dev, the best first."""
+    def decode(method: str, graph: Path, prior_scales: list[float], folder: Path) -> Sweep:
+        """Write one method's lattices and words. Return its best sweep on dev."""
         decoder = choose_decoder(Graph.load(graph, tokens), model, settings.search, settings.engine)
         sweeps = []
         # Lattices only hold paths that the search's scales favoured, so it starts in mid-grid.
@@ -52,11 +45,11 @@ def run(config: RecipeConfig, work: WorkDir) -> None:
             words = ((id, lattice.best_path(best.scales)) for id, lattice in read_lattices(path))
             write_transcripts(folder / name / f"{method}.jsonl", words)
         write_sweeps(folder / f"{method}.tuning.json", sweeps)
-        return sweeps
+        return best
 
     with replacing(work.decode) as folder:
-        best = decode("1best", work.graph, settings.prior_scales, folder)[0]
-        fused = decode("shallow-fusion", work.token_graph, [best.prior_scale], folder)[0]
+        best = decode("1best", work.graph, settings.prior_scales, folder)
+        fused = decode("shallow-fusion", work.token_graph, [best.prior_scale], folder)
         for name, own in scores.items():
             words = (
                 (id, greedy_search(log_probs, tokens, model.info.frame_shift))
