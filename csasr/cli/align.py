@@ -8,7 +8,7 @@ from csasr.cli import options
 from csasr.data.opening import open_cuts
 from csasr.model.acoustic import AcousticModel
 from csasr.recognizer.formats import ctm_lines
-from csasr.runtime.model_folder import ModelFolder
+from csasr.runtime.named_models import open_model
 from csasr.training.align import align_examples
 from csasr.training.examples import make_examples
 
@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    folder = ModelFolder(args.model)
+    folder = open_model(args.model)
     model = AcousticModel.load(folder)
     status = 0
     with open_cuts(args.source, args.set) as cuts:

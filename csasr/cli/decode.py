@@ -16,7 +16,7 @@ from csasr.lm.arpa import read_arpa
 from csasr.model.acoustic import AcousticModel
 from csasr.recipe.decoding import AcousticScores, choose_decoder, decode_cuts
 from csasr.recognizer.graphs import open_graph
-from csasr.runtime.model_folder import ModelFolder
+from csasr.runtime.named_models import open_model
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,7 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    folder = ModelFolder(args.model)
+    folder = open_model(args.model)
     graph = open_graph(folder, args.graph)
     given = {name: getattr(args, name) for name in ("lm_scale", "word_bonus")}
     scales = replace(graph.scales, **{name: v for name, v in given.items() if v is not None})

@@ -6,7 +6,7 @@ from pathlib import Path
 from csasr.cli import options
 from csasr.model.acoustic import AcousticModel
 from csasr.model.export import export_onnx
-from csasr.runtime.model_folder import ModelFolder
+from csasr.runtime.named_models import open_model
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    folder = ModelFolder(args.model)
+    folder = open_model(args.model)
     path = args.out or folder.onnx_file
     export_onnx(AcousticModel.load(folder), folder.tuning.prior_scale, path)
     print(path)

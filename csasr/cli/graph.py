@@ -5,7 +5,7 @@ from pathlib import Path
 
 from csasr.cli import options
 from csasr.recognizer.graphs import make_graph
-from csasr.runtime.model_folder import ModelFolder
+from csasr.runtime.named_models import open_model
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    graph = make_graph(ModelFolder(args.model), args.lm, args.weight)
+    graph = make_graph(open_model(args.model), args.lm, args.weight)
     graph.save(args.out)
     print(f"{args.out}: {graph.num_words} words, {graph.num_states} states, {graph.num_arcs} arcs")
     return 0

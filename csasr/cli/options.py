@@ -7,16 +7,20 @@ from pathlib import Path
 def add_model(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--model",
-        type=Path,
-        required=True,
         metavar="DIR",
-        help="a model folder, such as the recipe's exp/model",
+        help="a model folder, such as the recipe's exp/model (default: the starter model)",
     )
 
 
 def add_graph(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--graph", type=Path, metavar="DIR", help="a graph folder (default: the model's own LM)"
+    )
+
+
+def add_hotwords(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--hotwords", type=Path, metavar="FILE", help="phrases to listen for, one on each line"
     )
 
 

@@ -9,7 +9,7 @@ from csasr.errors import CsasrError
 from csasr.graph.config import SearchConfig
 from csasr.recognizer.graphs import open_graph
 from csasr.results import Transcript
-from csasr.runtime.model_folder import ModelFolder
+from csasr.runtime.named_models import open_model
 from csasr.runtime.onnx_model import OnnxModel
 from csasr.search.decoder import Decoder
 
@@ -22,10 +22,13 @@ class Recognizer:
 
     @classmethod
     def load(
-        cls, model: str | Path, graph: str | Path | None = None, search: SearchConfig | None = None
+        cls,
+        model: str | Path | None = None,
+        graph: str | Path | None = None,
+        search: SearchConfig | None = None,
     ) -> "Recognizer":
         """Open a model folder. Without a graph folder, the model's own LM is used."""
-        folder = ModelFolder(Path(model))
+        folder = open_model(model)
         network = OnnxModel(folder)
         hlg = open_graph(folder, Path(graph) if graph else None)
         decoder = Decoder(

@@ -1,13 +1,13 @@
 """The frozen pretrained front end. Training and serving run the same ONNX file."""
 
 import hashlib
-import os
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from csasr.audio.reading import SAMPLE_RATE, resample
+from csasr.cache import cache_folder
 from csasr.errors import CsasrError
 from csasr.runtime.config import EncoderConfig
 from csasr.runtime.session import open_session
@@ -19,9 +19,8 @@ _SAMPLES_PER_FRAME = SAMPLE_RATE // 50
 
 def encoder_file(config: EncoderConfig) -> Path:
     """Return where the converted encoder is kept, for all models that use it."""
-    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     digest = hashlib.sha256(config.model_dump_json().encode()).hexdigest()[:8]
-    return home / "csasr" / f"{Path(config.name).name}-{digest}.onnx"
+    return cache_folder() / f"{Path(config.name).name}-{digest}.onnx"
 
 
 class PretrainedEncoder:
