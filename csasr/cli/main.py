@@ -15,9 +15,11 @@ from csasr.errors import CsasrError
 COMMANDS = {
     "run": "Run the recipe's stages; without a config, the demo.",
     "prepare": "Turn a corpus into validated 8 kHz cuts.",
+    "synth": "Speak a text in many voices, as a training corpus.",
     "lm": "Train, mix, prune and measure n-gram language models.",
     "graph": "Build an HLG decoding graph from an LM or from domain text.",
     "decode": "Decode cuts with k2, and save their lattices.",
+    "rescore": "Rescore saved lattices, tune their scales, and export them.",
     "align": "Find the word times and switch points of transcribed cuts.",
     "export": "Write a model's ONNX file.",
     "transcribe": "Recognise audio files.",
