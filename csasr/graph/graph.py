@@ -2,7 +2,7 @@
 
 import io
 import zlib
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -79,7 +79,7 @@ class Graph:
                 partial / "states.npz", boundary=self.boundary_states, backoff=self.backoff_states
             )
             fields = {
-                "scales": asdict(self.scales),
+                "scales": self.scales.to_json(),
                 "of_pieces": self.of_pieces,
                 "num_unspelled": self.num_unspelled,
                 "crc32": {name: _crc32(partial / name) for name in _FILES},
@@ -92,12 +92,9 @@ class Graph:
         header = GRAPH_FOLDER.read_header(folder, _FIELDS, tokens)
         fst, words, lexicon, side_table = (_read_intact(folder / name, header) for name in _FILES)
         try:
-            scales = Scales(**header["scales"])
-        except (TypeError, CsasrError) as error:
-            raise CsasrError(
-                f"{folder / GRAPH_FOLDER.header_name}: 'scales' must hold two numbers: "
-                "'lm_scale', which is 0 or more, and 'word_bonus'."
-            ) from error
+            scales = Scales.from_json(header["scales"])
+        except CsasrError as error:
+            raise CsasrError(f"{folder / GRAPH_FOLDER.header_name}: {error}") from error
         states = np.load(io.BytesIO(side_table.data))
         lines = words.tobytes().decode().split("\n")[:-1]
         return cls(
@@ -116,7 +113,7 @@ class Graph:
 def save_scales(folder: Path, scales: Scales) -> None:
     """Make tuned scales the defaults of a saved graph, without writing the graph again."""
     header = GRAPH_FOLDER.read_header(folder, _FIELDS, None)
-    GRAPH_FOLDER.write_header(folder, header["token_digest"], header | {"scales": asdict(scales)})
+    GRAPH_FOLDER.write_header(folder, header["token_digest"], header | {"scales": scales.to_json()})
 
 
 def _crc32(path: Path) -> int:

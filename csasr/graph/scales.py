@@ -1,9 +1,27 @@
-"""The weights that turn a path's separate scores into one."""
+"""The weights that turn a path's separate scores into one, and posteriors into confidences."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any
 
 from csasr.errors import CsasrError
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """A word's confidence is `sigmoid(slope * logit(posterior) + intercept)`.
+
+    Path scores are multiplied by `posterior_scale` before they become posteriors.
+    """
+
+    posterior_scale: float = 1.0
+    slope: float = 1.0
+    intercept: float = 0.0
+
+    def __post_init__(self) -> None:
+        if not (all(map(math.isfinite, asdict(self).values())) and self.posterior_scale > 0):
+            raise CsasrError(f"{self}: values must be finite, and the posterior scale above 0.")
 
 
 @dataclass(frozen=True)
@@ -11,11 +29,42 @@ class Scales:
     """A path scores `am + lm_scale * lm + word_bonus * words`, in nats. Higher is better.
 
     In a token graph the bonus is paid for each piece.
+
+    Attributes:
+        weights: For a lattice's other scores, by name. One that is not listed has the weight 1.
+        calibration: What was fitted to make confidences at these scales true.
     """
 
     lm_scale: float = 0.6
     word_bonus: float = 1.0
+    weights: Mapping[str, float] = field(default_factory=dict, hash=False)
+    calibration: Calibration = Calibration()
 
     def __post_init__(self) -> None:
-        if not (0 <= self.lm_scale < math.inf and math.isfinite(self.word_bonus)):
+        numbers = self.lm_scale, self.word_bonus, *self.weights.values()
+        if not (all(map(math.isfinite, numbers)) and self.lm_scale >= 0):
             raise CsasrError(f"{self}: scales must be finite, and the LM scale 0 or more.")
+        if self.weights.keys() & {"am", "lm"}:
+            raise CsasrError("'am' always has the weight 1, and the weight of 'lm' is `lm_scale`.")
+
+    def __str__(self) -> str:
+        others = "".join(f", {name} weight {value:.3g}" for name, value in self.weights.items())
+        return f"LM scale {self.lm_scale:.3g}, word bonus {self.word_bonus:.3g}{others}"
+
+    def weight(self, name: str) -> float:
+        """Return what the score of this name is multiplied by."""
+        return self.lm_scale if name == "lm" else self.weights.get(name, 1.0)
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self) | {"weights": dict(self.weights)}
+
+    @classmethod
+    def from_json(cls, values: Mapping[str, Any]) -> "Scales":
+        """Read what `to_json` wrote. A member that is left out has its default."""
+        try:
+            return cls(**{**values, "calibration": Calibration(**values.get("calibration", {}))})
+        except (TypeError, AttributeError, OverflowError) as error:
+            raise CsasrError(
+                "'scales' must hold the numbers 'lm_scale' and 'word_bonus', and may hold "
+                "'weights' and 'calibration', which are objects of numbers."
+            ) from error

@@ -55,9 +55,9 @@ class Lattice:
 
     def weights(self, scales: Scales) -> NDArray[np.float64]:
         """Return each arc's scores as one."""
-        weights = np.multiply(self.scores["lm"], scales.lm_scale, dtype=np.float64)
-        weights += self.scores["am"]
-        weights += scales.word_bonus * (self.arcs["word"] != NO_WORD)
+        weights = np.multiply(self.arcs["word"] != NO_WORD, scales.word_bonus, dtype=np.float64)
+        for name, values in self.scores.items():
+            weights += np.multiply(values, scales.weight(name), dtype=np.float64)
         return weights
 
     def best_scores(self, scales: Scales) -> dict[str, float]:

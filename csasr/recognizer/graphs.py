@@ -7,7 +7,6 @@ from csasr.errors import CsasrError
 from csasr.graph.build import build_graph
 from csasr.graph.graph import Graph
 from csasr.graph.lexicon import Lexicon
-from csasr.graph.scales import Scales
 from csasr.lm.arpa import is_arpa, read_arpa
 from csasr.lm.corpus import read_sentences
 from csasr.lm.kneser_ney import train_kneser_ney
@@ -38,8 +37,7 @@ def make_graph(model: ModelFolder, lm_file: Path | None = None, weight: float = 
             lexicon = merge(lexicon, spell_words(words, model.tokenizer))
             domain = train_kneser_ney(([word for word, _ in s] for s in sentences), lm.order)
             lm = mix([lm, domain], [1 - weight, weight])
-    scales = Scales(model.tuning.lm_scale, model.tuning.word_bonus)
-    return replace(build_graph(lexicon, lm, model.tokens), scales=scales)
+    return replace(build_graph(lexicon, lm, model.tokens), scales=model.tuning.scales)
 
 
 def open_graph(model: ModelFolder, folder: Path | None) -> Graph:

@@ -4,11 +4,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from csasr.errors import CsasrError
 from csasr.files import read_text
 from csasr.graph.config import SearchConfig
+from csasr.graph.scales import Calibration, Scales
 from csasr.runtime.config import ModelConfig
 from csasr.settings import Settings
 from csasr.text.spelling import SpellingTable
@@ -44,7 +45,13 @@ class Tuning(Settings):
     prior_scale: float = 0.0
     lm_scale: float = 0.5
     word_bonus: float = 0.0
+    weights: dict[str, float] = Field(default_factory=dict)
+    calibration: Calibration = Calibration()
     search: SearchConfig = SearchConfig()
+
+    @property
+    def scales(self) -> Scales:
+        return Scales(self.lm_scale, self.word_bonus, self.weights, self.calibration)
 
 
 class ModelFolder:
