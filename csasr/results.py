@@ -1,6 +1,6 @@
 """What every decoding method and the aligner return."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 from typing import Any
 
@@ -36,6 +36,17 @@ class Transcript:
     def switch_points(self) -> list[float]:
         """The seconds at which the language changes: halfway between the two words."""
         return [(a.end + b.start) / 2 for a, b in pairwise(self.words) if a.lang != b.lang]
+
+    def shifted(self, seconds: float) -> "Transcript":
+        """Return the same words, that much later."""
+        moved = (replace(w, start=w.start + seconds, end=w.end + seconds) for w in self.words)
+        return Transcript(tuple(moved))
+
+    def phrases(self, pause: float) -> list["Transcript"]:
+        """Return the words in groups, split wherever nothing is said for over `pause` seconds."""
+        gaps = (after.start - before.end for before, after in pairwise(self.words))
+        bounds = [0, *(at for at, gap in enumerate(gaps, 1) if gap > pause), len(self.words)]
+        return [Transcript(self.words[a:b]) for a, b in pairwise(bounds) if a < b]
 
     def to_json(self, tags: bool = False) -> dict[str, Any]:
         """Return the `text` and `words` members of a JSON line, with `tags` in the text."""

@@ -1,4 +1,4 @@
-"""The one setting of the filterbanks, shared by training, export and serving."""
+"""The settings of the filterbanks, shared by training, export and serving, and of the segmenter."""
 
 from pydantic import Field
 
@@ -18,3 +18,14 @@ class FbankConfig(Settings):
     # Edges of the lowest and the highest filter, in Hz.
     low_freq: float = Field(default=20.0, ge=0, le=500)
     high_freq: float = Field(default=3600.0, ge=3000, le=SAMPLE_RATE / 2)
+
+
+class SegmenterConfig(Settings):
+    """Where a channel is cut into segments. Times are in seconds."""
+
+    # Speech starts at the first of these probabilities, and goes on down to the second.
+    onset: float = Field(default=0.4, gt=0, lt=1)
+    offset: float = Field(default=0.25, gt=0, lt=1)
+    # A pause this long ends a segment, and half of it is kept on each side of the speech.
+    pause: float = Field(default=1.3, ge=0.2, le=4)
+    max_length: float = Field(default=15.0, ge=8, le=20)

@@ -19,7 +19,7 @@ MAX_HOURS = 12
 
 _MIN_RATE = 4000
 # Lossy codecs overshoot full scale a little. Clipping floats above this would leave only noise.
-_MAX_PEAK = 16
+MAX_PEAK = 16
 # Two channels that correlate this well differ by less than a lossy codec's noise.
 _SAME_CHANNEL_CORRELATION = 0.98
 
@@ -47,22 +47,31 @@ def read_blocks(path: Path) -> Iterator[Samples]:
         raise AudioError(path, "unreadable audio", f"{error.strerror}.") from error
 
 
-def distinct_channels(audio: Samples) -> list[int]:
-    """Return the channels of (channels, samples) audio that are no copy of an earlier one.
+def blocks_of(audio: Samples) -> Iterator[Samples]:
+    """Yield (channels, samples) audio in consecutive blocks, at least one."""
+    for first in range(0, max(audio.shape[1], 1), BLOCK_FRAMES):
+        yield audio[:, first : first + BLOCK_FRAMES]
 
-    A copy may be louder, inverted or lossily coded. Silence is a copy of silence only.
+
+def distinct_channels(audio: Samples | Iterator[Samples]) -> list[int]:
+    """Return the channels of (channels, samples) audio, or of its blocks, that are no copy.
+
+    A copy of an earlier channel may be louder, inverted or lossily coded. Silence is a copy of
+    silence only.
     """
-    if len(audio) == 1 or audio.size == 0:
+    blocks = blocks_of(audio) if isinstance(audio, np.ndarray) else audio
+    first = next(blocks)
+    if len(first) == 1:
         return [0]
-    means = audio.mean(axis=1, dtype=np.float64)
-    covariance = np.zeros((len(audio), len(audio)))
-    for first in range(0, audio.shape[1], BLOCK_FRAMES):
-        centred = audio[:, first : first + BLOCK_FRAMES] - means[:, None]
-        covariance += centred @ centred.T
+    covariance = np.zeros((len(first), len(first)))
+    for block in chain([first], blocks):
+        if block.size:
+            centred = block - block.mean(axis=1, dtype=np.float64, keepdims=True)
+            covariance += centred @ centred.T
     norms = np.sqrt(covariance.diagonal())
     same = np.abs(covariance) > _SAME_CHANNEL_CORRELATION * np.outer(norms, norms)
     same |= np.outer(norms == 0, norms == 0)
-    return [channel for channel in range(len(audio)) if not same[channel, :channel].any()]
+    return [channel for channel in range(len(first)) if not same[channel, :channel].any()]
 
 
 def resample(samples: Samples, source_rate: float, target_rate: float) -> Samples:
@@ -85,7 +94,7 @@ def _to_8khz(decoded: Iterator[tuple[Samples, int]], path: Path) -> Iterator[Sam
     channels = first.shape[1]
     stream = None if rate == SAMPLE_RATE else soxr.ResampleStream(rate, SAMPLE_RATE, channels)
     for block in chain([first], (block for block, _ in decoded)):
-        if not np.abs(block).max(initial=0) <= _MAX_PEAK:
+        if not np.abs(block).max(initial=0) <= MAX_PEAK:
             raise AudioError(path, "damaged audio", "it has samples far outside [-1, 1], or NaN.")
         yield stream.resample_chunk(block) if stream else block
     if stream:

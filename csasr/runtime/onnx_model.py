@@ -15,12 +15,13 @@ from csasr.runtime.windows import LogProbs, run_in_windows
 
 
 class OnnxModel:
-    def __init__(self, folder: ModelFolder) -> None:
+    def __init__(self, folder: ModelFolder, threads: int = 0) -> None:
+        """Load the network. Each call uses up to `threads` cores, or with 0, all of them."""
         self._frame_rate, self._columns = folder.info.frame_rate, len(folder.tokens)
-        self._session = open_session(folder.exported(folder.onnx_file))
+        self._session = open_session(folder.exported(folder.onnx_file), threads)
         config = folder.info.config
         self._front_end: Callable[[Samples], NDArray[np.float32]] = (
-            PretrainedEncoder(config.encoder)
+            PretrainedEncoder(config.encoder, threads)
             if config.encoder
             else partial(compute_fbank, config=config.fbank)
         )
