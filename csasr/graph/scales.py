@@ -5,7 +5,18 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from csasr.errors import CsasrError
+
+_SUREST = 1e-4
+
+
+def log_odds(posteriors: NDArray[np.float64]) -> NDArray[np.float64]:
+    """A word with no rival in the lattice is only taken to be very sure."""
+    clipped = posteriors.clip(_SUREST, 1 - _SUREST)
+    return np.log(clipped / (1 - clipped))
 
 
 @dataclass(frozen=True)
@@ -22,6 +33,9 @@ class Calibration:
     def __post_init__(self) -> None:
         if not (all(map(math.isfinite, asdict(self).values())) and self.posterior_scale > 0):
             raise CsasrError(f"{self}: values must be finite, and the posterior scale above 0.")
+
+    def confidences(self, posteriors: NDArray[np.float64]) -> NDArray[np.float64]:
+        return (1 + np.tanh((self.slope * log_odds(posteriors) + self.intercept) / 2)) / 2
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,13 @@ import numpy as np
 
 from csasr.errors import CsasrError
 from csasr.graph.folders import FolderFormat
+from csasr.graph.scales import Scales
 from csasr.lattice.lattice import NO_WORD, WORD_ARC, Lattice
 from csasr.text.tokens import TokenTable
 
 LATTICE_FOLDER = FolderFormat("lattices", 1, ("shard-*.npz",), "Make them with `csasr decode`.")
+MAX_FRAMES = 10_000_000
+_DAMAGE = (zipfile.BadZipFile, CsasrError, EOFError, KeyError, OverflowError, TypeError, ValueError)
 
 
 def write_lattices(
@@ -56,7 +59,7 @@ def read_lattices(
             lattices = _read_shard(shard, header["token_digest"])
         except OSError as error:
             raise LATTICE_FOLDER.error(shard, f"cannot be read: {error.strerror}") from error
-        except (zipfile.BadZipFile, EOFError, KeyError, TypeError, ValueError) as error:
+        except _DAMAGE as error:
             raise LATTICE_FOLDER.error(shard, f"is damaged: {error}") from error
         count += len(lattices)
         yield from lattices.items()
@@ -80,6 +83,8 @@ def _write_shard(path: Path, lattices: dict[str, Lattice]) -> None:
             "num_frames": lattice.num_frames,
             "frame_shift": lattice.frame_shift,
             "of_pieces": lattice.of_pieces,
+            "scales": lattice.scales.to_json(),
+            "oversized": lattice.oversized,
         }
         for utterance, lattice in lattices.items()
     ]
@@ -112,6 +117,8 @@ def _read_shard(path: Path, token_digest: str) -> dict[str, Lattice]:
             frame_shift=float(entry["frame_shift"]),
             token_digest=token_digest,
             of_pieces=bool(entry["of_pieces"]),
+            scales=Scales.from_json(entry.get("scales", {})),
+            oversized=bool(entry.get("oversized")),
         )
         if fault := _fault(lattice, size):
             raise ValueError(f"lattice '{entry['id']}' has {fault}")
@@ -124,6 +131,10 @@ def _fault(lattice: Lattice, size: int) -> str | None:
     arcs = lattice.arcs
     if arcs.dtype != WORD_ARC or arcs.shape != (size,) or not size:
         return "missing arcs, or arcs of another type"
+    if not all(isinstance(text, str) for text in lattice.words + lattice.langs):
+        return "a word or language that is not text"
+    if not (lattice.num_frames <= MAX_FRAMES and 0 < lattice.frame_shift < np.inf):
+        return "an impossible length or frame shift"
     if not {"am", "lm"} <= lattice.scores.keys():
         return "no 'am' or no 'lm' score"
     if not all(np.isfinite(column).all() for column in lattice.scores.values()):
@@ -140,6 +151,8 @@ def _fault(lattice: Lattice, size: int) -> str | None:
     ):
         if not ((arcs[name] >= 0) & (arcs[name] < limit)).all():
             return f"an arc whose '{name}' is out of range"
+    if len(np.unique(arcs["src"])) < arcs["dst"][-1]:
+        return "a node that no arc leaves"
     if (arcs["word"][arcs["dst"] == arcs["dst"][-1]] != NO_WORD).any():
         return "a word on an arc into its last node"
     return None

@@ -13,7 +13,7 @@ _NEGLIGIBLE = 1e-6
 
 
 @numba.njit(cache=True, nogil=True)
-def _viterbi(arcs: Records, weights: Floats) -> tuple[Floats, Indices]:
+def viterbi(arcs: Records, weights: Floats) -> tuple[Floats, Indices]:
     """Return each node's best score from the start, and the last arc of that path."""
     forward = np.zeros(arcs[-1]["dst"] + 1)
     winner = np.zeros(len(forward), dtype=np.int64)
@@ -26,9 +26,20 @@ def _viterbi(arcs: Records, weights: Floats) -> tuple[Floats, Indices]:
 
 
 @numba.njit(cache=True, nogil=True)
+def scores_to_end(arcs: Records, weights: Floats) -> Floats:
+    """Return each node's best score on to the last node."""
+    backward = np.zeros(arcs[-1]["dst"] + 1)
+    backward[:-1] = -np.inf
+    for i in range(len(arcs) - 1, -1, -1):
+        src = arcs[i]["src"]
+        backward[src] = max(backward[src], weights[i] + backward[arcs[i]["dst"]])
+    return backward
+
+
+@numba.njit(cache=True, nogil=True)
 def best_arcs(arcs: Records, weights: Floats) -> Indices:
     """Return the arcs of the best path, in order."""
-    _, winner = _viterbi(arcs, weights)
+    _, winner = viterbi(arcs, weights)
     path = np.zeros(len(winner), dtype=np.int64)
     first, node = len(path), len(path) - 1
     while node:
@@ -44,7 +55,7 @@ def arc_excess(arcs: Records, weights: Floats) -> Floats:
 
     Rounding never lets an arc come out better than those that lead to it and on from it.
     """
-    forward, _ = _viterbi(arcs, weights)
+    forward, _ = viterbi(arcs, weights)
     ahead = np.zeros(len(forward))
     ahead[:-1] = np.inf
     excess = np.zeros(len(arcs))
@@ -83,7 +94,7 @@ def arc_posteriors(arcs: Records, weights: Floats) -> Floats:
 
 
 @numba.njit(cache=True, nogil=True)
-def word_confidences(arcs: Records, posteriors: Floats, path: Indices, num_frames: int) -> Floats:
+def word_posteriors(arcs: Records, posteriors: Floats, path: Indices, num_frames: int) -> Floats:
     """Return, for each arc of a path, its word's highest posterior in any of its frames.
 
     This is the C_max of Wessel et al. (2001): the same word at slightly other times counts.
@@ -97,8 +108,8 @@ def word_confidences(arcs: Records, posteriors: Floats, path: Indices, num_frame
             for frame in range(arcs[i]["start"], arcs[i]["end"]):
                 if word_at[frame] == arcs[i]["word"]:
                     support[frame] += posteriors[i]
-    confidences = np.zeros(len(path))
+    peaks = np.zeros(len(path))
     for nth in range(len(path)):
         for frame in range(arcs[path[nth]]["start"], arcs[path[nth]]["end"]):
-            confidences[nth] = max(confidences[nth], min(support[frame], 1.0))
-    return confidences
+            peaks[nth] = max(peaks[nth], min(support[frame], 1.0))
+    return peaks
