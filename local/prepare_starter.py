@@ -4,10 +4,7 @@
 """
 
 import argparse
-import subprocess
 import sys
-import tarfile
-import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -18,11 +15,10 @@ from csasr.audio.reading import SAMPLE_RATE, read_audio
 from csasr.data.codecs import transcode
 from csasr.data.synthesis.corpus import synthesise, write_table
 from csasr.data.synthesis.kokoro import KokoroPrompt
+from csasr.data.synthesis.voices import fetch_voices
 from csasr.errors import CsasrError
-from csasr.files import replacing
 from csasr.recipe.fingerprint import fingerprint
 
-VOICE_PACKAGE = "kokoro-js@1.2.1"
 DEV_SETS = ("banking", "indicvoices-hi", "mucs-hi-en")
 
 
@@ -32,13 +28,13 @@ def main() -> None:
     parser.add_argument("--out", type=Path, required=True)
     parser.add_argument("--download", type=Path, required=True)
     parser.add_argument("--utterances", type=int, required=True, help="to synthesise")
-    parser.add_argument("--voices", type=Path, help=f"default: those of {VOICE_PACKAGE}, by npm")
+    parser.add_argument("--voices", type=Path, help="default: fetched once into the cache")
     args = parser.parse_args()
 
     write_real_sets(args.data / "speech", args.out)
     held_out = HeldOut(args.data / "speech")
     write_lm_text(args.data / "text", held_out, args.out)
-    voices = args.voices or fetch_voices(args.download / "kokoro-voices")
+    voices = args.voices or fetch_voices()
     sentences = sentences_to_speak(args.data / "text", held_out, args.utterances)
     audio = args.download / (f"speech-{fingerprint(voices)}" if args.voices else "speech")
     rows = synthesise([KokoroPrompt(text, voices) for text in sentences], audio)
@@ -68,26 +64,6 @@ def write_real_sets(speech: Path, out: Path) -> None:
     sets["dev"] += [clip for name in DEV_SETS for clip in sets.get(name, [])]
     for name, rows in sets.items():
         write_table(out / f"{name}.jsonl", rows)
-
-
-def fetch_voices(folder: Path) -> Path:
-    """Take the voice files from the npm package of Kokoro's makers."""
-    if folder.exists():
-        return folder
-    with replacing(folder) as new, tempfile.TemporaryDirectory() as scratch:
-        try:
-            subprocess.run(["npm", "pack", "--silent", VOICE_PACKAGE], cwd=scratch, check=True)
-        except (OSError, subprocess.CalledProcessError) as error:
-            raise CsasrError(
-                f"npm could not fetch {VOICE_PACKAGE} ({error}). Install npm, or name a folder "
-                "of Kokoro's *.bin voice files in corpus.script_paths.voices."
-            ) from error
-        new.mkdir()
-        with tarfile.open(next(Path(scratch).glob("*.tgz"))) as archive:
-            for member in archive:
-                if member.name.endswith(".bin") and (file := archive.extractfile(member)):
-                    (new / Path(member.name).name).write_bytes(file.read())
-    return folder
 
 
 if __name__ == "__main__":

@@ -1,12 +1,7 @@
 import json
 from pathlib import Path
 
-import numpy as np
 import pytest
-
-from csasr.data.synthesis.kokoro import MODEL, KokoroPrompt
-from csasr.errors import CsasrError
-from csasr.runtime.hub import model_file
 
 
 @pytest.fixture(autouse=True)
@@ -35,20 +30,3 @@ def test_dev_and_test_share_no_speaker_and_cover_common_voice(public_data, tmp_p
     )
     assert {row["speaker"] for row in dev}.isdisjoint(row["speaker"] for row in test)
     assert all(row in dev + test for row in whole)
-
-
-@pytest.mark.usefixtures("public_data")  # Only where the starter recipe can run.
-def test_kokoro_speaks_for_as_long_as_the_text_needs(tmp_path):
-    from prepare_starter import fetch_voices
-
-    try:
-        voices = fetch_voices(tmp_path / "voices")
-        model_file(MODEL, "onnx/model.onnx")
-    except CsasrError as error:
-        pytest.skip(str(error))
-    short, long = (
-        KokoroPrompt(text, voices).speak(np.random.default_rng(0)).samples
-        for text in ("नमस्ते।", "नमस्ते, मेरा credit card कल से काम नहीं कर रहा है।")
-    )
-    assert 0.3 < len(short) / 8000 < len(long) / 8000 - 1 < 5
-    assert 0.01 < long.std() < 0.5

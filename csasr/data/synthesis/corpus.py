@@ -2,8 +2,10 @@
 
 import hashlib
 import json
+import logging
 import multiprocessing
 import os
+import threading
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -17,7 +19,14 @@ from tqdm import tqdm
 
 from csasr.audio.reading import SAMPLE_RATE
 from csasr.cores import usable_cores
+from csasr.errors import CsasrError
 from csasr.files import read_text, replacing
+
+logger = logging.getLogger(__name__)
+
+
+class UnspeakableError(CsasrError):
+    """A text that cannot be spoken. The message is a clause that says why."""
 
 
 class Speech(NamedTuple):
@@ -33,21 +42,30 @@ class Prompt(Protocol):
     def speak(self, rng: np.random.Generator) -> Speech: ...
 
 
-def synthesise(prompts: Sequence[Prompt], folder: Path) -> list[dict[str, Any]]:
-    """Return a table row for each prompt, with `audio` naming a file in `folder`."""
-    missing = [prompt for prompt in prompts if not (folder / f"{_name(prompt)}.json").exists()]
+def synthesise(
+    prompts: Sequence[Prompt], folder: Path, jobs: int | None = None
+) -> list[dict[str, Any]]:
+    """Return a table row for each prompt, with `audio` naming a file in `folder`.
+
+    A prompt that cannot be spoken is named in a warning, and has no row. `jobs` is the number of
+    processes, by default one for each core.
+    """
+    named = {_name(prompt): prompt for prompt in prompts}
+    missing = [prompt for name, prompt in named.items() if not (folder / f"{name}.json").exists()]
     if missing:
         folder.mkdir(parents=True, exist_ok=True)
-        workers = min(usable_cores(), len(missing))
-        with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn")) as pool:
-            jobs = pool.map(partial(_speak, folder), missing, chunksize=4)
+        workers = min(jobs or usable_cores(), len(missing))
+        context = multiprocessing.get_context("spawn")
+        with ProcessPoolExecutor(workers, context, _end_with_parent) as pool:
+            failures = pool.map(partial(_speak, folder), missing, chunksize=4)
             done = len(prompts) - len(missing)
-            for _ in tqdm(jobs, "Speaking", len(prompts), initial=done, disable=None):
-                pass
+            for failure in tqdm(failures, "Speaking", len(prompts), initial=done, disable=None):
+                if failure:
+                    logger.warning(failure)
     return [
-        {"id": name, "audio": folder / f"{name}.flac"}
-        | json.loads(read_text(folder / f"{name}.json"))
+        {"id": name, "audio": folder / f"{name}.flac"} | json.loads(read_text(row))
         for name in map(_name, prompts)
+        if (row := folder / f"{name}.json").exists()
     ]
 
 
@@ -63,10 +81,26 @@ def _name(prompt: Prompt) -> str:
     return hashlib.sha256(repr(prompt).encode()).hexdigest()[:16]
 
 
-def _speak(folder: Path, prompt: Prompt) -> None:
+def _end_with_parent() -> None:
+    """Keep a worker from waiting for ever, with its model in memory, if its parent is killed."""
+
+    def wait() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=wait, daemon=True).start()
+
+
+def _speak(folder: Path, prompt: Prompt) -> str | None:
+    """Write a prompt's files, or return why it cannot be spoken."""
     name = _name(prompt)
-    speech = prompt.speak(np.random.default_rng(int(name, 16)))
+    try:
+        speech = prompt.speak(np.random.default_rng(int(name, 16)))
+    except UnspeakableError as error:
+        return f"Left out {prompt}: {error}."
     soundfile.write(folder / f"{name}.flac", speech.samples.clip(-1, 1), SAMPLE_RATE)
     # The row comes last, so that it shows the audio to be whole.
     with replacing(folder / f"{name}.json") as new:
         new.write_text(json.dumps(speech.row, ensure_ascii=False), encoding="utf-8")
+    return None

@@ -1,71 +1,106 @@
-"""Natural synthetic speech from Kokoro-82M, with a new blend of voices for each sentence."""
+"""Natural synthetic speech from Kokoro-82M, delivered as people talk on the telephone."""
 
-import json
 from dataclasses import dataclass, field
-from functools import cache
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 
 from csasr.audio.reading import SAMPLE_RATE, resample
-from csasr.data.synthesis.corpus import Speech
-from csasr.data.synthesis.pronunciation import pronounce
-from csasr.errors import CsasrError
-from csasr.files import read_text
-from csasr.runtime.hub import model_file
-from csasr.runtime.session import open_session
+from csasr.data.synthesis.corpus import Speech, UnspeakableError
+from csasr.data.synthesis.kokoro_model import FRAME_RATE, MAX_SYMBOLS, NATIVE_RATE, Frames, kokoro
+from csasr.data.synthesis.onnx_parts import Floats
+from csasr.data.synthesis.phonemes import NASAL
+from csasr.data.synthesis.script import Word, draw_words
+from csasr.data.synthesis.speakers import SPEAKERS, Speaker
+from csasr.data.synthesis.voices import fetch_voices, read_voices
 
-MODEL = "onnx-community/Kokoro-82M-v1.0-ONNX"
-_NATIVE_RATE = 24000
-_STYLE_SIZE = 256
-_MAX_PHONEMES = 509
+_NOT_SOUNDS = f"ˈˌːʰ{NASAL} ,.?!…"
+_SPEEDS = 0.95, 1.75  # Of Kokoro's own. Any faster, and it swallows whole syllables.
+_SILENT = -6  # On Kokoro's scale of energy, where speech is near 8.
+_VOICED = 50  # Hz.
 
 
 @dataclass(frozen=True)
 class KokoroPrompt:
-    """Mixed-script text without digits, and the folder of Kokoro's `*.bin` voice files."""
+    """A sentence as people write it. Each `seed` gives it another speaker and delivery.
+
+    `voices` is a folder of Kokoro's `*.bin` voice files; by default they are fetched once.
+    """
 
     text: str
-    voices: Path = field(repr=False)
+    voices: Path | None = field(default=None, repr=False)
+    seed: int = 0
 
     def speak(self, rng: np.random.Generator) -> Speech:
-        session, vocabulary = _model()
-        ids = [vocabulary[symbol] for symbol in pronounce(self.text, rng) if symbol in vocabulary]
-        if len(ids) > _MAX_PHONEMES:
-            raise CsasrError(f"Too long to speak at once: '{self.text}'. Split the sentence.")
-        speaker, styles = _blend(_voices(self.voices), rng)
-        inputs = {
-            "input_ids": np.array([[0, *ids, 0]], np.int64),
-            "style": styles[len(ids)][None],
-            "speed": np.array([rng.uniform(0.95, 1.5)], np.float32),
+        words = draw_words(self.text, rng)
+        voices = read_voices(self.voices or fetch_voices())
+        number = int(rng.integers(SPEAKERS))
+        speaker = Speaker.numbered(number, list(voices))
+        phonemes = _phrase(words, speaker, rng)
+        model, style = kokoro(), speaker.style(voices, len(phonemes))
+        symbols = model.read(phonemes, style)
+        frames = model.intone(symbols, _pace(symbols.durations, phonemes, speaker, rng), style)
+        frames = _without_silent_ends(frames._replace(pitch=_inflect(frames.pitch, speaker, rng)))
+        samples = resample(model.vocode(frames, style), NATIVE_RATE, SAMPLE_RATE)
+        samples *= rng.uniform(0.4, 0.9) / np.abs(samples).max()
+        before, after = rng.integers(SAMPLE_RATE // 50, SAMPLE_RATE // 4, size=2)
+        samples = np.pad(samples, (before, after))
+        row = {
+            "text": " ".join(word.text for word in words),
+            "speaker": f"kokoro-{number:04}",
+            "seconds": len(samples) / SAMPLE_RATE,
+            "phonemes": phonemes,
         }
-        samples = resample(session.run(None, inputs)[0][0], _NATIVE_RATE, SAMPLE_RATE)
-        return Speech(samples, {"text": self.text, "speaker": speaker})
+        return Speech(samples, row)
 
 
-def _blend(
-    voices: dict[str, NDArray[np.float32]], rng: np.random.Generator
-) -> tuple[str, NDArray[np.float32]]:
-    """Mix two Hindi voices, which bring the accent, with up to 70% of any other."""
-    first, second = rng.choice([name for name in voices if name[0] == "h"], 2, replace=False)
-    other = str(rng.choice([name for name in voices if name[0] != "h"]))
-    balance, foreign = rng.beta(0.6, 0.6), rng.uniform(0, 0.7)
-    hindi = balance * voices[first] + (1 - balance) * voices[second]
-    return other, ((1 - foreign) * hindi + foreign * voices[other]).astype(np.float32)
+def _phrase(words: list[Word], speaker: Speaker, rng: np.random.Generator) -> str:
+    """Return the words' symbols, with some of their punctuation, some hesitations and an ending."""
+    parts = []
+    for word in words:
+        said = speaker.accent.pronounce(word, rng)
+        if not said or not set(said) <= kokoro().vocabulary.keys():
+            raise UnspeakableError(f"the voice lacks the sounds of '{word.text}' ({said})")
+        pause = rng.choice([",", "…"]) if rng.random() < speaker.hesitation else ""
+        parts.append(said + (word.mark if word.mark and rng.random() < 0.7 else pause))
+    ending = rng.choice([words[-1].mark or ".", "", ",", "?"], p=[0.5, 0.25, 0.17, 0.08])
+    phonemes = " ".join(parts).rstrip(",.?!…") + ending
+    if len(phonemes) > MAX_SYMBOLS:
+        raise UnspeakableError("it is too long for one breath, so split it")
+    return phonemes
 
 
-@cache
-def _voices(folder: Path) -> dict[str, NDArray[np.float32]]:
-    """Return each voice's styles, one for each length of input."""
-    files = sorted(folder.glob("*.bin"))
-    if sum(file.name[0] == "h" for file in files) < 2:
-        raise CsasrError(f"{folder} lacks Kokoro's Hindi voice files, such as hf_alpha.bin.")
-    return {file.stem: np.fromfile(file, np.float32).reshape(-1, _STYLE_SIZE) for file in files}
+def _pace(
+    durations: Floats, phonemes: str, speaker: Speaker, rng: np.random.Generator
+) -> NDArray[np.int64]:
+    """Return frames for each symbol, at the speaker's rate and unevenly from word to word."""
+    sounds = sum(symbol not in _NOT_SOUNDS for symbol in phonemes)
+    # The last symbols hold the final lengthening and silence.
+    own_rate = FRAME_RATE * sounds / (durations[1:-3].sum() + 4)
+    speed = np.clip(speaker.rate * rng.lognormal(0, 0.07) / own_rate, *_SPEEDS)
+    word_of = np.cumsum([symbol == " " for symbol in f"${phonemes}$"])
+    stretch = rng.lognormal(0, 0.13, word_of[-1] + 1)[word_of] * rng.lognormal(0, 0.1, len(word_of))
+    # Round the ends, not the lengths, so that errors do not add up.
+    ends = np.rint(np.cumsum(np.maximum(durations * stretch / speed, 1)))
+    return np.diff(ends, prepend=0).clip(1).astype(np.int64)
 
 
-@cache
-def _model() -> tuple[onnxruntime.InferenceSession, dict[str, int]]:
-    session = open_session(model_file(MODEL, "onnx/model.onnx"), threads=1)  # A process per core.
-    return session, json.loads(read_text(model_file(MODEL, "tokenizer.json")))["model"]["vocab"]
+def _inflect(pitch: Floats, speaker: Speaker, rng: np.random.Generator) -> Floats:
+    """Move the contour to the speaker's pitch and range, and let it wander and tremble."""
+    voiced = pitch > _VOICED
+    if not voiced.any():
+        return pitch
+    contour = np.log(pitch.clip(_VOICED))
+    middle, times = np.median(contour[voiced]), np.arange(len(pitch))
+    knots = times[:: FRAME_RATE // 2]
+    wander = np.interp(times, knots, rng.normal(0, 0.04, len(knots)))
+    tremor = rng.normal(0, rng.uniform(0, 0.015), len(pitch))
+    contour = middle + speaker.pitch_range * (contour - middle) + wander + tremor
+    return np.where(voiced, speaker.pitch * np.exp(contour), pitch).astype(np.float32)
+
+
+def _without_silent_ends(frames: Frames) -> Frames:
+    """Vocoding silence costs as much as speech, and it is a fifth of a short sentence."""
+    heard = np.flatnonzero(frames.energy > min(_SILENT, frames.energy.max() - 1)) // 2
+    return frames.between(max(heard[0] - 2, 0), heard[-1] + 3)

@@ -4,7 +4,6 @@ import soundfile
 
 from csasr.data.synthesis import espeak
 from csasr.data.synthesis.corpus import synthesise
-from csasr.data.synthesis.pronunciation import pronounce
 from csasr.errors import CsasrError
 from csasr.recipe.demo.corpus import DemoPrompt
 from csasr.recipe.demo.grammar import DemoWord
@@ -20,11 +19,6 @@ def test_each_word_has_a_start_even_if_it_looks_like_markup():
 def test_an_unknown_language_is_named():
     with pytest.raises(CsasrError, match="no voice 'xx'"):
         espeak.phonemes("a", "xx")
-
-
-def test_english_mostly_gets_indian_sounds():
-    said = [pronounce("मेरा date, wait।", np.random.default_rng(seed)) for seed in range(20)]
-    assert 12 <= said.count("mˌeːɾaː ɖˈeːʈ, ʋˈeːʈ.") < 20
 
 
 def test_a_second_call_speaks_only_what_is_missing(tmp_path):
