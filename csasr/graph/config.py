@@ -5,6 +5,21 @@ from pydantic import Field
 from csasr.settings import Settings
 
 
+class HotwordConfig(Settings):
+    """How hotwords compete with the graph's words."""
+
+    # The log-probability, as an LM would give it, that a word is one of the list's.
+    log_prior: float = Field(default=-3.0, ge=-50, le=50)
+    # The weight of what it costs to hear a hotword's sounds, beside the graph's acoustic scores.
+    mismatch_scale: float = Field(default=1.5, gt=0, le=10)
+    # The share of the evidence for each of its sounds that a hotword gains as a bonus.
+    length_scale: float = Field(default=0.0, ge=-10, le=10)
+    # To compete at all, a match must be this many nats likelier than chance, for the whole list.
+    threshold: float = Field(default=2.0, ge=-50, le=50)
+    # The most partial matches in a frame, as a share of the search's `max_active`.
+    active_share: float = Field(default=0.25, gt=0, le=10)
+
+
 class SearchConfig(Settings):
     """Limits that both searches obey. Beams are in nats, after scaling."""
 
@@ -20,3 +35,5 @@ class SearchConfig(Settings):
     blank_threshold: float = Field(default=0.98, ge=0.5, le=1)
     # Where a lattice would be denser than this, its beam narrows for a few seconds.
     max_arcs_per_second: int = Field(default=1000, ge=1, le=1_000_000)
+    # Only our search takes hotwords.
+    hotwords: HotwordConfig = HotwordConfig()

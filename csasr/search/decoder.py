@@ -2,15 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property, partial
 
 import numpy as np
 
 from csasr.graph.config import SearchConfig
 from csasr.graph.graph import Graph
 from csasr.graph.scales import Scales
+from csasr.hotwords.bias import Bias
+from csasr.hotwords.vocabulary import Vocabulary
 from csasr.lattice.lattice import Lattice
-from csasr.search.frames import LogProbs, checked, frames_to_search
+from csasr.runtime.windows import LogProbs
+from csasr.search.frames import checked, frames_to_search
+from csasr.search.jumps import MORE_LINKS, MORE_NODES
 from csasr.search.lattice_builder import BLOCK_FRAMES, LatticeBuilder
+from csasr.search.listener import Listener, with_hotwords
 from csasr.search.token_passing import pass_tokens
 from csasr.search.trellis import LINK, end_links
 from csasr.text.tokens import TokenTable
@@ -35,11 +41,21 @@ class Decoder:
     def __post_init__(self) -> None:
         self.graph.check_tokens(self.tokens)
 
-    def decode(self, log_probs: Sequence[LogProbs], scales: Scales | None = None) -> list[Lattice]:
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        """What hotwords need to know of the graph."""
+        return Vocabulary(self.graph)
+
+    def decode(
+        self,
+        log_probs: Sequence[LogProbs],
+        scales: Scales | None = None,
+        hotwords: Bias | None = None,
+    ) -> list[Lattice]:
         """Return a lattice for each utterance. Without scales, the graph's own are used."""
         lattices = []
         for utterance in log_probs:
-            search = Search(self, scales or self.graph.scales)
+            search = Search(self, scales or self.graph.scales, hotwords)
             search.advance(utterance)
             lattices.append(search.finish())
         return lattices
@@ -48,20 +64,40 @@ class Decoder:
 class Search:
     """The search of one utterance, which takes its frames in pieces of any size."""
 
-    def __init__(self, decoder: Decoder, scales: Scales) -> None:
+    def __init__(self, decoder: Decoder, scales: Scales, hotwords: Bias | None = None) -> None:
         self._decoder = decoder
         self._scales = scales
-        width = decoder.config.max_active
+        width = decoder.config.max_active + MORE_NODES
         self._builder = LatticeBuilder(
             decoder.graph, decoder.tokens, decoder.config, decoder.frame_shift, scales, width
         )
         self._active = np.zeros(width, dtype=np.int32)
         self._scores = np.zeros(width, dtype=np.float32)
         self._num_active = 1
-        self._block = np.empty(BLOCK_FRAMES * width, dtype=LINK)
+        self._block = np.empty(BLOCK_FRAMES * (decoder.config.max_active + MORE_LINKS), dtype=LINK)
         self._num_links = 0
         self._num_frames = 0
         self._after_blank = False
+        self._listeners: list[Listener] = []
+        self._listener: Listener | None = None
+        self.set_hotwords(hotwords)
+
+    def set_hotwords(self, hotwords: Bias | None) -> None:
+        """Listen for this list from the next frame on. What has been heard of others stays."""
+        if self._listener and self._listener.bias is hotwords:
+            return
+        if self._listener:
+            self._listener.stop(self._num_frames)
+        self._listener = None
+        if hotwords:
+            decoder = self._decoder
+            hotwords.check_tokens(decoder.tokens)
+            label = self._listeners[-1].labels.stop if self._listeners else len(decoder.graph.words)
+            self._listener = Listener(
+                *(hotwords, decoder.vocabulary, decoder.config, self._scales, decoder.frame_shift),
+                *(label, self._num_frames),
+            )
+            self._listeners.append(self._listener)
 
     def advance(self, log_probs: LogProbs) -> None:
         """Search the next frames."""
@@ -78,24 +114,21 @@ class Search:
         self._builder.add(self._block[: self._num_links])
         states, scores = self._active[: self._num_active], self._scores[: self._num_active]
         ends = end_links(self._decoder.graph, states, scores, self._scales, self._num_frames)
-        return self._builder.finish(ends)
+        edit = partial(with_hotwords, listeners=self._listeners, tokens=self._decoder.tokens)
+        return self._builder.finish(ends, edit if self._listeners else None)
 
     def _search(self, log_probs: LogProbs) -> None:
         config = self._decoder.config
         frames, self._after_blank = frames_to_search(
             log_probs, config.blank_threshold, self._after_blank
         )
-        self._num_active, num_links = pass_tokens(
-            *self._decoder.graph.fst,
-            log_probs[frames],
-            self._num_frames + frames,
-            float(self._scales.lm_scale),
-            float(self._scales.word_bonus),
-            config.search_beam,
-            self._active,
-            self._scores,
-            self._num_active,
-            self._block[self._num_links :],
-        )
+        inputs = *self._decoder.graph.fst, log_probs[frames], self._num_frames + frames
+        state = self._active, self._scores, self._num_active, self._block[self._num_links :]
+        if self._listener and len(self._listener.labels):
+            self._num_active, num_links = self._listener.pass_tokens(*inputs, *state)
+        else:
+            scales = float(self._scales.lm_scale), float(self._scales.word_bonus)
+            limits = config.search_beam, config.max_active
+            self._num_active, num_links, _ = pass_tokens(*inputs, *scales, *limits, *state)
         self._num_links += num_links
         self._num_frames += len(log_probs)

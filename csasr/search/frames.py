@@ -4,10 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from csasr.errors import CsasrError
+from csasr.runtime.windows import LogProbs as LogProbs
 from csasr.text.tokens import BLANK, TokenTable
-
-LogProbs = NDArray[np.float32]
-"""Natural logs, shaped (frames, tokens), with blank in column 0. Rows need not be normalised."""
 
 _FLOOR = np.float32(-1e4)
 

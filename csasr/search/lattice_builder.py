@@ -1,5 +1,7 @@
 """Turning a trellis into a word lattice as it arrives, in bounded memory."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from csasr.graph.config import SearchConfig
@@ -53,7 +55,8 @@ class LatticeBuilder:
         if len(self._blocks) > _BLOCKS_AHEAD:
             self._collapse(*self._prune()[0])
 
-    def finish(self, end_links: Links) -> Lattice:
+    def finish(self, end_links: Links, edit: Callable[[Lattice], Lattice] | None = None) -> Lattice:
+        """Return the lattice, which goes through `edit` before it is pruned."""
         self._blocks.append(end_links)
         for slack, excess in self._prune():
             self._collapse(slack, excess)
@@ -71,6 +74,7 @@ class LatticeBuilder:
             of_pieces=self._graph.of_pieces,
         )
         del spans
+        lattice = edit(lattice) if edit else lattice
         return lattice.pruned(self._scales, self._config.lattice_beam)
 
     def _prune(self) -> list[tuple[Floats, Floats]]:

@@ -5,7 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from csasr.graph.openfst import Records
-from csasr.search.frames import LogProbs
+from csasr.runtime.windows import LogProbs
 from csasr.search.trellis import Floats, Ints, Links
 from csasr.text.tokens import BLANK
 
@@ -24,12 +24,13 @@ def pass_tokens(
     lm_scale: float,
     word_bonus: float,
     beam: float,
+    limit: int,
     active: Ints,
     scores: Floats,
     num_active: int,
     links: Links,
-) -> tuple[int, int]:
-    """Move the hypotheses through some frames, and return how many are left and the link count.
+) -> tuple[int, int, float]:
+    """Move the hypotheses through some frames.
 
     Args:
         states: The graph's states.
@@ -39,18 +40,20 @@ def pass_tokens(
         lm_scale: See `Scales`.
         word_bonus: See `Scales`.
         beam: How far a hypothesis may fall behind the best.
-        active: The state of each hypothesis, updated in place. Its length is the most arcs that
-            are taken in a frame.
+        limit: The most arcs that are taken in a frame.
+        active: The state of each hypothesis, updated in place, with room for `limit` or more.
         scores: Their scores, updated in place. They are kept near 0.
         num_active: How many there are.
-        links: Room for `len(active)` links a frame.
+        links: Room for `limit` links a frame.
+
+    Returns:
+        How many hypotheses are left, the count of links, and what was taken off all scores.
     """
-    limit = len(active)
     candidates = np.empty(3 * limit, dtype=_CANDIDATE)
     slots = np.empty(8 * limit, dtype=np.int32)
     # Unsigned, so that Numba does not test these indices for being negative.
-    firsts, stops = np.empty(limit, dtype=np.uint32), np.empty(limit, dtype=np.uint32)
-    num_links = 0
+    firsts, stops = np.empty(len(active), np.uint32), np.empty(len(active), np.uint32)
+    num_links, shift = 0, 0.0
     for row in range(len(frames)):
         am = log_probs[row]
         most_gain = -np.inf
@@ -81,8 +84,8 @@ def pass_tokens(
                     count += 1
                     cutoff = max(cutoff, score - beam)
                     if count == len(candidates):
-                        count, cutoff = _keep_best(candidates, count, limit, cutoff)
-        count, cutoff = _keep_best(candidates, count, limit, cutoff)
+                        count, cutoff = keep_best(candidates, count, limit, cutoff)
+        count, cutoff = keep_best(candidates, count, limit, cutoff)
 
         # Candidates that reach the same state share a node, found in an open hash table.
         mask = 1
@@ -105,11 +108,12 @@ def pass_tokens(
             link["token"], link["word"] = arc["ilabel"] - 1, arc["olabel"]
             link["am"], link["lm"], link["score"] = am[arc["ilabel"] - 1], -arc["cost"], score
         num_links += count
-    return num_active, num_links
+        shift += cutoff
+    return num_active, num_links, shift
 
 
 @numba.njit(cache=True, nogil=True)
-def _keep_best(candidates: Records, count: int, limit: int, cutoff: float) -> tuple[int, float]:
+def keep_best(candidates: Records, count: int, limit: int, cutoff: float) -> tuple[int, float]:
     """Keep at most `limit` of the candidates above the cutoff. Return their count and a cutoff."""
     best = -np.inf
     for i in range(count):

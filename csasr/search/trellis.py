@@ -33,6 +33,9 @@ Ints = NDArray[np.int32]
 END = -1
 """The token of the links that end the utterance, in one frame after the last."""
 
+IN_HOTWORD, HOTWORD_END = -2, -3
+"""The tokens of the links that pass over a hotword, which is matched by sound and not by token."""
+
 TIE = 1e-3
 """A link that ties with the best one into its node counts as this much worse, so that narrowing a
 beam always leaves a single path in the end."""

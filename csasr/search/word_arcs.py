@@ -149,7 +149,7 @@ def _cross_frame(
                 lang, start, end = 0, link["frame"], link["frame"]
             elif link["token"] != BLANK:
                 if end == 0:
-                    lang, start = token_langs[link["token"]], link["frame"]
+                    lang, start = token_langs[max(link["token"], BLANK)], link["frame"]
                 word, end = max(word, link["word"]), link["frame"] + 1
 
             slot = (span["src"] * 31 + link["dst"] * 8191 + word) % len(slots)

@@ -1,0 +1,1 @@
+"""Hotwords: lists of phrases that are given with a request and matched by sound."""
