@@ -3,12 +3,12 @@
 import argparse
 import json
 import logging
-from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
 from csasr.errors import CsasrError
-from csasr.lm.arpa import is_arpa, read_arpa, write_arpa
+from csasr.lm.class_lists import class_tag
+from csasr.lm.classes import class_tags
 from csasr.lm.corpus import (
     intelligible_runs,
     read_sentences,
@@ -16,6 +16,7 @@ from csasr.lm.corpus import (
     read_vocabulary,
     read_words,
 )
+from csasr.lm.files import is_lm, read_lm, write_lm
 from csasr.lm.kneser_ney import train_kneser_ney
 from csasr.lm.mix import fit_weights, mix
 from csasr.lm.ngram import NgramModel
@@ -28,7 +29,7 @@ from csasr.text.tagger import tag_words
 logger = logging.getLogger(__name__)
 
 _TEXT_HELP = "UTF-8 text, a sentence to a line"
-_LM_HELP = "an ARPA model, plain or .gz"
+_LM_HELP = "an ARPA model, plain or .gz, or one saved as .npz"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -59,20 +60,34 @@ def _add_train(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="more words, one to a line, each perhaps with a tab and a weight",
     )
+    parser.add_argument(
+        "--class",
+        dest="classes",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="keep <NAME> as a word, for `csasr graph --class` to fill from a list",
+    )
     _add_text_options(parser)
 
 
 def _train(args: argparse.Namespace) -> None:
     _check_out(args.out)
-    spelling = _spelling(args)
+    spelling, guide = _spelling(args)
+    tags = [class_tag(name.partition("=")[0]) for name in args.classes]
 
     def spoken(text: str) -> list[str]:
         return [word for run in intelligible_runs(spoken_words(text, spelling)) for word, _ in run]
 
     split = str.split if args.verbatim else spoken
     vocabulary = read_vocabulary(args.vocabulary, split) if args.vocabulary else {}
-    sentences = _sentences(args.text, spelling, args.verbatim)
-    _save(train_kneser_ney(sentences, args.order, vocabulary), args.out)
+    words = (
+        read_verbatim(args.text) if args.verbatim else read_words(args.text, spelling, tags, guide)
+    )
+    model = train_kneser_ney(words, args.order, vocabulary)
+    if unused := [tag for tag in tags if tag not in model.ids]:
+        raise CsasrError(f"The text never uses {unused[0]}. Write it where a member is said.")
+    _save(model, args.out)
 
 
 def _add_mix(parser: argparse.ArgumentParser) -> None:
@@ -90,10 +105,16 @@ def _add_mix(parser: argparse.ArgumentParser) -> None:
 
 def _mix(args: argparse.Namespace) -> None:
     _check_out(args.out)
-    spelling = _spelling(args)
-    models = [read_arpa(path) for path in args.lms]
+    spelling, guide = _spelling(args)
+    models = [read_lm(path) for path in args.lms]
     if args.dev:
-        weights = fit_weights(models, _sentences(args.dev, spelling, args.verbatim))
+        tags = {tag for model in models for tag in class_tags(model.words)}
+        dev = (
+            read_verbatim(args.dev)
+            if args.verbatim
+            else read_words(args.dev, spelling, tags, guide)
+        )
+        weights = fit_weights(models, dev)
     else:
         weights = args.weights or [1.0] * len(models)
     _save(mix(models, weights), args.out)
@@ -117,7 +138,7 @@ def _add_prune(parser: argparse.ArgumentParser) -> None:
 
 def _prune(args: argparse.Namespace) -> None:
     _check_out(args.out)
-    model = read_arpa(args.lm)
+    model = read_lm(args.lm)
     logger.info("%s: %s", args.lm, _describe(model))
     if args.max_ngrams is None:
         _save(prune(model, args.threshold), args.out)
@@ -133,12 +154,14 @@ def _add_perplexity(parser: argparse.ArgumentParser) -> None:
 
 
 def _perplexity(args: argparse.Namespace) -> None:
-    spelling = _spelling(args)
-    model = read_arpa(args.lm)
+    spelling, guide = _spelling(args)
+    model = read_lm(args.lm)
     if args.verbatim:
         result = perplexity(model, map(_with_languages, read_verbatim(args.text)))
     else:
-        result = perplexity(model, read_sentences(args.text, spelling))
+        result = perplexity(
+            model, read_sentences(args.text, spelling, class_tags(model.words), guide)
+        )
     print(json.dumps(asdict(result)) if args.json else _report(result))
     if result.oovs > result.words / 2:
         logger.warning(
@@ -149,30 +172,33 @@ def _perplexity(args: argparse.Namespace) -> None:
 
 def _add_out(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--out", required=True, type=Path, metavar="FILE", help="the ARPA file; .gz compresses it"
+        "--out",
+        required=True,
+        type=Path,
+        metavar="FILE",
+        help="the ARPA file; .gz compresses it, and .npz is a form that csasr loads faster",
     )
 
 
 def _add_text_options(parser: argparse.ArgumentParser) -> None:
     choice = parser.add_mutually_exclusive_group()
-    choice.add_argument("--model", type=Path, metavar="DIR", help="spell Hindi as this model does")
+    choice.add_argument("--model", metavar="DIR", help="spell Hindi as this model does")
     choice.add_argument("--spelling", type=Path, metavar="FILE", help="or as this table does")
     choice.add_argument(
         "--verbatim", action="store_true", help="only split at white space: do not normalise"
     )
 
 
-def _spelling(args: argparse.Namespace) -> SpellingTable | None:
-    path = args.model / "spelling.tsv" if args.model else args.spelling
-    if args.model and not path.is_file():
+def _spelling(args: argparse.Namespace) -> tuple[SpellingTable | None, NgramModel | None]:
+    """Return the table to spell Hindi with, and the LM that tells a word's meanings apart."""
+    if not args.model:
+        return SpellingTable.read(args.spelling) if args.spelling else None, None
+    from csasr.runtime.named_models import open_model
+
+    model = open_model(args.model)
+    if not model.spelling_file.is_file():
         raise CsasrError(f"{args.model} has no spelling.tsv. Name a model folder, as exp/model.")
-    return SpellingTable.read(path) if path else None
-
-
-def _sentences(
-    paths: Sequence[Path], spelling: SpellingTable | None, verbatim: bool
-) -> Iterator[list[str]]:
-    return read_verbatim(paths) if verbatim else read_words(paths, spelling)
+    return model.spelling, read_lm(model.lm_file) if model.lm_file.is_file() else None
 
 
 def _with_languages(words: list[str]) -> list[tuple[str, str]]:
@@ -180,12 +206,12 @@ def _with_languages(words: list[str]) -> list[tuple[str, str]]:
 
 
 def _check_out(path: Path) -> None:
-    if path.exists() and not (path.is_file() and (not path.stat().st_size or is_arpa(path))):
+    if path.exists() and not (path.is_file() and (not path.stat().st_size or is_lm(path))):
         raise CsasrError(f"{path} exists and is not an ARPA model. Name another file for --out.")
 
 
 def _save(model: NgramModel, path: Path) -> None:
-    write_arpa(model, path)
+    write_lm(model, path)
     logger.info("Wrote %s: %s", path, _describe(model))
 
 

@@ -10,6 +10,7 @@ from lhotse import CutSet
 
 from csasr.data.config import PrepareConfig
 from csasr.data.cuts import read_cuts, set_names
+from csasr.data.entries import Problem
 from csasr.data.prepare import prepare
 from csasr.data.sources import find_sets
 from csasr.data.store import REPORT_FILE
@@ -21,16 +22,23 @@ _WHOLE = PrepareConfig(dev_fraction=0, test_fraction=0)
 
 
 @contextmanager
-def open_cuts(source: Path, name: str | None) -> Iterator[CutSet]:
-    """Yield the cuts of the set `name`, which may be left out if there is only one."""
+def open_cuts(
+    source: Path, name: str | None, needs_text: bool = True, dropped: list[Problem] | None = None
+) -> Iterator[CutSet]:
+    """Yield the cuts of the set `name`, which may be left out if there is only one.
+
+    A corpus's unusable utterances are logged, and added to `dropped`.
+    """
     if (source / REPORT_FILE).is_file():
         yield read_cuts(source, _choose(source, set_names(source), name))
         return
     sets = find_sets(source)
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch, "cuts")
-        report = prepare({"input": sets[_choose(source, sets, name)]}, folder, _WHOLE)
+        report = prepare({"input": sets[_choose(source, sets, name)]}, folder, _WHOLE, needs_text)
         logger.info("%s", report.summary())
+        if dropped is not None:
+            dropped += report.dropped
         yield read_cuts(folder, "input")
 
 

@@ -34,7 +34,9 @@ _MARKER = ".csasr-cuts"
 _MAX_WORDS_A_SECOND = 10
 
 
-def prepare(sources: Mapping[str, Path], out: Path, config: PrepareConfig) -> PrepareReport:
+def prepare(
+    sources: Mapping[str, Path], out: Path, config: PrepareConfig, needs_text: bool = True
+) -> PrepareReport:
     """Write each named set's cuts, their audio and a report into `out`, whole or not at all.
 
     Sets "dev" and "test" that are not given are split from "train". A set that has no usable
@@ -43,7 +45,7 @@ def prepare(sources: Mapping[str, Path], out: Path, config: PrepareConfig) -> Pr
     for name in sources:
         if not re.fullmatch(r"[\w.-]+", name):
             raise CsasrError(f"'{name}' cannot name a set. Use letters, digits, '-' and '_'.")
-    listings = {name: read_source(source) for name, source in sources.items()}
+    listings = {name: read_source(source, needs_text) for name, source in sources.items()}
     _check_output(out, listings)
     report = PrepareReport()
     with replacing(out) as folder:
@@ -52,6 +54,8 @@ def prepare(sources: Mapping[str, Path], out: Path, config: PrepareConfig) -> Pr
         sets = {}
         for name, listing in listings.items():
             sets[name], dropped = _store(name, listing, folder, numbers, config, report)
+            for clip in sets[name] if needs_text else ():
+                _check_text(clip.entry, clip.num_samples / SAMPLE_RATE, report)
             if not sets[name]:
                 causes = describe("Dropped", dropped) or ["It lists none."]
                 raise CsasrError("\n".join([f"{sources[name]}: no usable utterance.", *causes]))
@@ -114,7 +118,6 @@ def _store(
         if result.overrun:
             detail = f"{entry.audio}: the segment ended {result.overrun:.2f} s past the recording."
             report.flagged.append(Problem(entry.id, "trimmed", detail))
-        _check_text(entry, len(result.samples) / SAMPLE_RATE, report)
     return [clips[utterance] for utterance in unique if utterance in clips], dropped
 
 

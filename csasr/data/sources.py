@@ -54,22 +54,22 @@ def find_sets(source: Path) -> dict[str, Path]:
     return _name_sets([path for path in found if path not in ignored])
 
 
-def read_source(source: Path) -> Listing:
-    """List the utterances of one set."""
+def read_source(source: Path, needs_text: bool = True) -> Listing:
+    """List the utterances of one set. Without `needs_text`, transcripts are left unread."""
     _check_exists(source)
     if source.is_dir():
         if _is_kaldi(source):
-            return read_kaldi_folder(source)
+            return read_kaldi_folder(source, needs_text)
         sets = find_sets(source)
         if len(sets) > 1:
             raise CsasrError(f"{source} holds several sets: {', '.join(sets)}. Name one of them.")
-        return read_source(*sets.values())
+        return read_source(next(iter(sets.values())), needs_text)
     if source.name == "wav.scp" or (source.name == "text" and _is_kaldi(source.parent)):
-        return read_kaldi_folder(source.parent)
+        return read_kaldi_folder(source.parent, needs_text)
     if _JSON.search(source.name):
-        return _read_json(source)
+        return _read_json(source, needs_text)
     if _DELIMITED.search(source.name) or source.suffix.lower() == ".txt":
-        return read_delimited_table(source)
+        return read_delimited_table(source, needs_text)
     raise CsasrError(f"{source}: not a kind of corpus that csasr reads. {_KINDS}")
 
 
@@ -83,18 +83,18 @@ def source_files(source: Path) -> list[Path]:
     return sorted(filter(is_file, files), key=str)
 
 
-def _read_json(path: Path) -> Listing:
+def _read_json(path: Path, needs_text: bool) -> Listing:
     _, first = next(read_records(path, []), ("", {}))
     if "supervisions" in first or "tracks" in first:
-        return read_cut_manifest(path)
+        return read_cut_manifest(path, needs_text)
     if {"recording_id", "start", "duration"} <= first.keys() and "audio" not in first:
-        return read_supervision_manifest(path)
+        return read_supervision_manifest(path, needs_text)
     if {"sources", "sampling_rate"} <= first.keys():
         beside = path.with_name(path.name.replace("recordings", "supervisions"))
         if beside == path or not beside.is_file():
             raise CsasrError(f"{path}: recordings have no text. Name their supervisions instead.")
-        return read_supervision_manifest(beside)
-    return read_json_table(path)
+        return read_supervision_manifest(beside, needs_text)
+    return read_json_table(path, needs_text)
 
 
 def _check_exists(source: Path) -> None:

@@ -1,7 +1,11 @@
 """The decoding graph and its folder."""
 
 import io
+import re
+import struct
+import zipfile
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,12 +15,16 @@ from numpy.typing import NDArray
 
 from csasr.errors import CsasrError
 from csasr.graph.folders import FolderFormat
-from csasr.graph.openfst import Fst, parse_fst, write_fst
+from csasr.graph.openfst import Fst, check_indices, parse_fst, write_fst
 from csasr.graph.scales import Scales
 from csasr.text.tokens import TokenTable
 
 _FILES = ("HLG.fst", "words.txt", "lexicon.txt", "states.npz")
-GRAPH_FOLDER = FolderFormat("graph", 1, _FILES, "Build one for this model with `csasr graph`.")
+_LANG = "lang"
+GRAPH_FOLDER = FolderFormat(
+    "graph", 1, (*_FILES, _LANG), "Build one for this model with `csasr graph`."
+)
+_FIRST_FIELD = re.compile(r"(.*) \d+\n")
 _FIELDS = {"scales": dict, "of_pieces": bool, "num_unspelled": int, "crc32": dict}
 
 
@@ -68,9 +76,16 @@ class Graph:
                 f"while this model's is {tokens.digest}). {GRAPH_FOLDER.remedy}"
             )
 
-    def save(self, folder: Path) -> None:
-        """Write the graph whole or not at all. Other files in an old graph's folder stay."""
+    def save(self, folder: Path, write_lang: Callable[[Path], None] | None = None) -> None:
+        """Write the graph whole or not at all. Other files in an old graph's folder stay.
+
+        Args:
+            write_lang: Makes the sub-folder `lang`, with the graph in another toolkit's form.
+                An old one goes in any case, as it would be stale.
+        """
         with GRAPH_FOLDER.writing(folder) as partial:
+            if write_lang:
+                write_lang(partial / _LANG)
             write_fst(self.fst, partial / "HLG.fst")
             words = "".join(f"{word} {label}\n" for label, word in enumerate(self.words))
             (partial / "words.txt").write_bytes(words.encode())
@@ -95,14 +110,20 @@ class Graph:
             scales = Scales.from_json(header["scales"])
         except CsasrError as error:
             raise CsasrError(f"{folder / GRAPH_FOLDER.header_name}: {error}") from error
-        states = np.load(io.BytesIO(side_table.data))
-        lines = words.tobytes().decode().split("\n")[:-1]
+        try:
+            hlg, names = parse_fst(fst), _FIRST_FIELD.findall(words.tobytes().decode())
+            states = np.load(io.BytesIO(side_table.data))
+            boundary, backoff = states["boundary"], states["backoff"]
+            lexicon_text = lexicon.tobytes().decode()
+            check_indices(hlg, 1 + len(tokens), len(names), [boundary, backoff])
+        except (ValueError, KeyError, IndexError, struct.error, zipfile.BadZipFile) as error:
+            raise GRAPH_FOLDER.error(folder, "is not as `csasr graph` writes it") from error
         return cls(
-            fst=parse_fst(fst),
-            words=tuple(line.rpartition(" ")[0] for line in lines),
-            lexicon_text=lexicon.tobytes().decode(),
-            boundary_states=states["boundary"],
-            backoff_states=states["backoff"],
+            fst=hlg,
+            words=tuple(names),
+            lexicon_text=lexicon_text,
+            boundary_states=boundary,
+            backoff_states=backoff,
             token_digest=header["token_digest"],
             of_pieces=header["of_pieces"],
             num_unspelled=header["num_unspelled"],

@@ -7,20 +7,24 @@ but it needs no disambiguation symbols and takes one pass per token position.
 
 k2's search has no epsilon arcs, so there are no back-off arcs: the last arc of a word leads to the
 next LM state and, at the back-off cost, also to each state that this one backs off to.
+
+A class such as `<name>` is spelled out once, however many n-grams hold it. Each of those gets a
+copy of its first arcs only, and after a member the LM's history is the class alone.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from csasr.graph.lexicon import Spelling
+from csasr.lm.classes import EXIT, Classes
 from csasr.lm.ngram import BOS, EOS, NgramModel
 from csasr.lm.tree import ROOT, Ids
 
 Scores = NDArray[np.float32]
+Mask = NDArray[np.bool_]
 START, NO_HISTORY = 0, 1
 """The nodes for the start of an utterance and for the LM's root."""
 
@@ -34,8 +38,8 @@ class Arcs(NamedTuple):
     score: Scores
     dst: Ids
 
-    def take(self, index: NDArray[np.intp] | NDArray[np.bool_]) -> "Arcs":
-        return Arcs._make(column[index] for column in self)
+    def take(self, index: NDArray[np.intp] | Mask) -> "Arcs":
+        return Arcs._make(_take(self, index))
 
     @classmethod
     def join(cls, parts: Sequence["Arcs"]) -> "Arcs":
@@ -43,29 +47,47 @@ class Arcs(NamedTuple):
 
 
 class Lg(NamedTuple):
-    """A transducer from tokens to words. Its first `len(final)` nodes are those between words."""
+    """A transducer from tokens to words.
+
+    Its first `len(final)` nodes are the LM's states. Those between the words of a class's members
+    follow, and from `first_inner` on, those inside words.
+    """
 
     arcs: Arcs
     final: Scores
+    first_inner: int
     num_nodes: int
 
 
 class Spellings:
     """Every spelling of the graph's words, in flat arrays and in dictionary order."""
 
-    def __init__(self, by_word: Sequence[Sequence[Spelling]]) -> None:
-        """`by_word` holds each LM word's spellings. Those that have any get labels from 1 up."""
-        self.per_word = np.array([len(options) for options in by_word], dtype=np.int32)
-        spellings = list(chain.from_iterable(by_word))
-        order = sorted(range(len(spellings)), key=spellings.__getitem__)
+    def __init__(self, by_word: Mapping[str, Sequence[str]]) -> None:
+        """`by_word` is `Lexicon.coded` for the LM's words, in order, and then those of its classes.
+
+        Words that have a spelling get labels from 1 up.
+        """
+        self.words = list(by_word)
+        self.per_word = np.fromiter(map(len, by_word.values()), np.int32)
+        spellings = list(chain.from_iterable(by_word.values()))
+        order = np.array(sorted(range(len(spellings)), key=spellings.__getitem__))
         self.rank = np.argsort(order).astype(np.int32)
         self.label = np.repeat(np.cumsum(self.per_word > 0, dtype=np.int32), self.per_word)[order]
-        self.length = np.array([len(spellings[i]) for i in order], dtype=np.int32)
-        self._first = _starts(self.length)
-        self._tokens = np.fromiter(chain.from_iterable(spellings[i] for i in order), np.int32)
+        lengths = np.fromiter(map(len, spellings), np.int32)
+        self.length, self._first = lengths[order], _starts(lengths)[order]
+        self._tokens = np.frombuffer("".join(spellings).encode("utf-32-le", "surrogatepass"), "<i4")
 
     def token(self, spellings: Ids, position: Ids | int) -> Ids:
         return self._tokens[self._first[spellings] + position]
+
+
+class _Words(NamedTuple):
+    """Arcs of whole words, by their ids in `Spellings`, between states of the LM or its classes."""
+
+    src: Ids
+    word: Ids
+    score: Scores
+    dst: Ids
 
 
 class _Branches(NamedTuple):
@@ -76,19 +98,28 @@ class _Branches(NamedTuple):
     score: Scores
     next_state: Ids
 
-    def take(self, index: NDArray[np.intp] | NDArray[np.bool_]) -> "_Branches":
-        return _Branches._make(column[index] for column in self)
+    def take(self, index: NDArray[np.intp] | Mask) -> "_Branches":
+        return _Branches._make(_take(self, index))
 
 
-def compose_lg(spellings: Spellings, lm: NgramModel) -> Lg:
+def compose_lg(spellings: Spellings, lm: NgramModel, classes: Classes) -> Lg:
     trie = lm.trie
-    usable = _usable_ngrams(spellings, lm)
-    states = np.flatnonzero(usable & (trie.state == np.arange(len(usable)))).astype(np.int32)
-    node_of = np.zeros(len(usable), dtype=np.int32)
-    node_of[states] = NO_HISTORY + np.arange(len(states))
+    ngrams, entries = _usable_ngrams(spellings, lm, lm.encode(classes))
+    is_history = ngrams | (entries & (lm.tree.parent == ROOT))
+    states = np.flatnonzero(is_history & (trie.state == np.arange(len(lm.tree)))).astype(np.int32)
+    members, roots = _member_words(spellings, lm, classes)
+    # The states of the classes are numbered on from the LM's nodes.
+    all_states = np.concatenate([states, np.arange(len(lm.tree), max([0, *roots]) + 1)])
+    node_of = np.zeros(max(len(lm.tree), all_states[-1] + 1), dtype=np.int32)
+    node_of[all_states] = NO_HISTORY + np.arange(len(all_states))
 
-    branches = _spelled_ngrams(np.flatnonzero(usable)[1:], spellings, lm, node_of)
-    inner, last, num_nodes = _grow_trees(branches, spellings, NO_HISTORY + len(states))
+    ngrams[[ROOT, 1 + BOS]] = False
+    columns = zip((lm.tree.parent, trie.word, trie.log_prob, trie.state), members, strict=True)
+    words = _Words._make(np.concatenate([own[ngrams], theirs]) for own, theirs in columns)
+    branches = _spelled(words, spellings, node_of)
+    del words
+    first_inner = NO_HISTORY + len(all_states)
+    inner, last, num_nodes = _grow_trees(branches, spellings, first_inner)
     del branches
     for index, state, score in _backoffs(last.dst, lm):
         ends = last.take(index)
@@ -96,40 +127,76 @@ def compose_lg(spellings: Spellings, lm: NgramModel) -> Lg:
     arcs = Arcs.join(inner)
     del inner, last
 
+    entering = []
+    for tag, root in zip(classes, roots, strict=True):
+        own = np.flatnonzero(entries & (trie.word == lm.ids[tag]))
+        first = arcs.take(arcs.src == node_of[root])
+        entering.append(_copied(first, node_of[lm.tree.parent[own]], trie.log_prob[own]))
     start = np.array([lm.start], dtype=np.int32)
-    openings = []
-    for _, state, score in _backoffs(start, lm):
-        first = arcs.take(arcs.src == node_of[state])
-        src = np.full_like(first.src, START)
-        openings.append(first._replace(src=src, score=first.score + score))
+    openings = [
+        _copied(part.take(part.src == node_of[state]), np.array([START], dtype=np.int32), score)
+        for _, state, score in _backoffs(start, lm)
+        for part in [arcs, *entering]
+    ]
     histories = np.concatenate([start, states])
     final, _ = lm.advance(histories, np.full_like(histories, EOS))
-    return Lg(Arcs.join([*openings, arcs]), final.astype(np.float32), num_nodes)
+    arcs = Arcs.join([*openings, *entering, arcs])
+    return Lg(arcs, final.astype(np.float32), first_inner, num_nodes)
 
 
-def _usable_ngrams(spellings: Spellings, lm: NgramModel) -> NDArray[np.bool_]:
-    """Return, for each node of the LM, whether all its words but a leading `<s>` are spelled."""
-    usable = spellings.per_word[lm.tree.word] > 0
-    usable[[ROOT, 1 + BOS]] = True
-    for level in lm.tree.levels:
-        usable[level] &= usable[lm.tree.parent[level]]
-    return usable
+def _usable_ngrams(spellings: Spellings, lm: NgramModel, tags: Ids) -> tuple[Mask, Mask]:
+    """Return which of the LM's nodes the graph can reach: those that end in a word, or a class.
+
+    All their other words must be spelled, but for a first one that is `<s>` or a class.
+    """
+    tree = lm.tree
+    ngrams, entries = spellings.per_word[tree.word] > 0, np.isin(tree.word, tags)
+    ngrams[[ROOT, 1 + BOS]] = True
+    is_history = ngrams | entries
+    for level in tree.levels[1:]:
+        reached = is_history[tree.parent[level]]
+        entries[level] &= reached
+        is_history[level] = ngrams[level] = ngrams[level] & reached
+    return ngrams, entries
 
 
-def _spelled_ngrams(
-    ngrams: NDArray[np.intp], spellings: Spellings, lm: NgramModel, node_of: Ids
-) -> _Branches:
-    """Return a branch for each spelling of each n-gram's last word, by history and spelling."""
-    words = lm.tree.word[ngrams]
-    owner, nth = _unroll(spellings.per_word[words])
-    ngrams = ngrams[owner]
+def _member_words(
+    spellings: Spellings, lm: NgramModel, classes: Classes
+) -> tuple[_Words, list[int]]:
+    """Return the classes' automata as arcs of word ids, and the state in which each starts."""
+    ids = {word: index for index, word in enumerate(spellings.words)} if classes else {}
+    rows, roots = [], []
+    first = len(lm.tree)
+    for tag, word_class in classes.items():
+        after = lm.trie.state[1 + lm.ids[tag]]
+        for state, arcs in enumerate(word_class.states, first):
+            rows += [
+                (state, ids[w], s, after if dst == EXIT else first + dst) for w, s, dst in arcs
+            ]
+        first += len(word_class.states)
+        roots.append(first - 1)
+    table = np.array(rows, dtype=list(zip(_Words._fields, ("i4", "i4", "f4", "i4"), strict=True)))
+    return _Words._make(table[name] for name in _Words._fields), roots
+
+
+def _spelled(words: _Words, spellings: Spellings, node_of: Ids) -> _Branches:
+    """Return a branch for each spelling of each arc's word, by source and spelling."""
+    owner, nth = _unroll(spellings.per_word[words.word])
     branches = _Branches(
-        node=node_of[lm.tree.parent[ngrams]],
-        spelling=spellings.rank[_starts(spellings.per_word)[words[owner]] + nth],
-        score=lm.log_prob[ngrams],
-        next_state=lm.trie.state[ngrams],
+        node=node_of[words.src][owner],
+        spelling=spellings.rank[_starts(spellings.per_word)[words.word][owner] + nth],
+        score=words.score[owner],
+        next_state=words.dst[owner],
     )
     return branches.take(np.argsort(pair_keys(branches.node, branches.spelling)))
+
+
+def _copied(arcs: Arcs, sources: Ids, scores: Scores) -> Arcs:
+    """Return the arcs once for each source, with its score added."""
+    copies = arcs.take(np.tile(np.arange(len(arcs.src)), len(sources)))
+    return copies._replace(
+        src=sources.repeat(len(arcs.src)), score=copies.score + scores.repeat(len(arcs.src))
+    )
 
 
 def _grow_trees(
@@ -207,7 +274,7 @@ def _backoffs(states: Ids, lm: NgramModel) -> Iterator[tuple[NDArray[np.intp], I
     index, scores = np.arange(len(states)), np.zeros(len(states), dtype=np.float32)
     while len(index):
         yield index, states, scores
-        going_on = states != ROOT
+        going_on = (states != ROOT) & (states < len(lm.tree))
         index, states = index[going_on], states[going_on]
         scores = scores[going_on] + trie.backoff[states]
         states = trie.state[trie.suffix[states]]
@@ -219,6 +286,12 @@ def pair_keys(major: Ids, minor: Ids) -> NDArray[np.int64]:
     keys <<= 32
     keys += minor
     return keys
+
+
+def _take(columns: Iterable[NDArray[Any]], index: NDArray[np.intp] | Mask) -> list[NDArray[Any]]:
+    """Positions are found once for all columns, which is several times faster than a mask."""
+    positions = np.flatnonzero(index) if index.dtype == bool else index
+    return [column.take(positions) for column in columns]
 
 
 def _starts(sizes: Ids) -> Ids:

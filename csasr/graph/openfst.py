@@ -1,6 +1,7 @@
 """OpenFst's `const` file format, whose two tables are the arrays that the search runs on."""
 
 import struct
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -55,3 +56,26 @@ def parse_fst(contents: NDArray[np.uint8]) -> Fst:
         tables.append(np.frombuffer(contents.data, dtype, size, offset))
         offset += size * dtype.itemsize
     return Fst(*tables)
+
+
+def check_indices(
+    fst: Fst, num_inputs: int, num_outputs: int, state_lists: Iterable[NDArray[np.int32]]
+) -> None:
+    """Raise `ValueError` unless every label and state exists. Compiled code checks none."""
+    states, arcs = fst
+    limits = {"ilabel": num_inputs, "olabel": num_outputs, "dst": len(states)}
+    # In blocks, so that the fields are read while their records are in the processor's cache.
+    for block in np.array_split(arcs, 1 + len(arcs) // 16_000):
+        highest = {name: block[name].view(np.uint32).max() for name in limits}
+        if any(highest[name] >= limits[name] for name in limits) or not block["ilabel"].all():
+            raise ValueError("an arc is out of range")
+    counts = states["num_arcs"].astype(np.int64)
+    if (
+        counts.min() < 1
+        or counts.sum() != len(arcs)
+        or (counts.cumsum() - counts != states["first_arc"]).any()
+    ):
+        raise ValueError("a state's arcs are out of range")
+    for own in state_lists:
+        if (own.dtype, own.ndim) != (np.int32, 1) or own.min() < 0 or own.max() >= len(states):
+            raise ValueError("a listed state is out of range")

@@ -5,7 +5,8 @@ that leads to it. The latter loops on t and has no other arc for t, so a token t
 within a word or across two, needs a blank in between.
 """
 
-import numba
+from itertools import pairwise
+
 import numpy as np
 
 from csasr.graph.lg import Arcs, Lg, pair_keys
@@ -13,60 +14,83 @@ from csasr.graph.openfst import ARC, STATE, Fst, Records
 from csasr.lm.tree import Ids
 from csasr.text.tokens import BLANK
 
+_BLOCK_ARCS = 1 << 16
+"""Arcs are written about this many at a time, so that the work stays in the processor's cache."""
+
 
 def apply_ctc_topology(lg: Lg) -> tuple[Fst, Ids]:
     """Return the HLG, and the node of LG that each of its states came from."""
-    nodes = np.arange(lg.num_nodes, dtype=np.int32)
-    keys = np.concatenate(
-        [pair_keys(lg.arcs.dst, lg.arcs.token), pair_keys(nodes, np.full_like(nodes, BLANK))]
-    )
-    keys, state_of = np.unique(keys, return_inverse=True)
-    arcs = lg.arcs._replace(dst=state_of[: len(lg.arcs.dst)].astype(np.int32))
-    node, token = (keys >> 32).astype(np.int32), keys.astype(np.int32)
-    del keys, state_of
+    node, token, dst = _split_nodes(lg)
+    table = _sorted_arcs(lg.arcs._replace(dst=dst))
+    del dst
+    degree = np.bincount(lg.arcs.src, minlength=lg.num_nodes).astype(np.int32)
+    # A state takes its node's arcs, and the one or two before them as room for its own.
+    stops, sizes = degree.cumsum(dtype=np.int32)[node], degree[node] + 1 + (token != BLANK)
+    after_blank = np.flatnonzero(token == BLANK).astype(np.int32)[node]
 
-    order = np.lexsort((-arcs.score, arcs.src)).astype(np.int32)
-    first = np.bincount(arcs.src + 1, minlength=lg.num_nodes + 1).cumsum(dtype=np.int32)
-    most_arcs = int(np.diff(first)[node].sum()) + 2 * len(node) - lg.num_nodes
-    fst = Fst(np.zeros(len(node), dtype=STATE), np.empty(most_arcs, dtype=ARC))
-    num_arcs = _fill(fst.states, fst.arcs, node, token, arcs, order, first)
+    totals = sizes.cumsum()
+    states, arcs = np.zeros(len(node), dtype=STATE), np.empty(totals[-1], dtype=ARC)
+    edges = np.unique(totals.searchsorted(np.arange(0, totals[-1], _BLOCK_ARCS)))
+    num_arcs = 0
+    for first, stop in pairwise([*edges.tolist(), len(node)]):
+        own = slice(first, stop)
+        ends = sizes[own].cumsum()
+        starts = ends - sizes[own]
+        block = table.take(
+            np.repeat(stops[own] - ends, sizes[own]) + np.arange(ends[-1]), mode="clip"
+        )
+        kept = block["ilabel"] != np.repeat(1 + token[own], sizes[own])
+        inside = np.flatnonzero(token[own] != BLANK)
+        for places, label, target in [
+            (starts, BLANK, after_blank[own]),
+            (starts[inside] + 1, token[own][inside], first + inside),
+        ]:
+            block.put(places, _free_arcs(label, target))
+            kept[places] = True
+        counts = np.add.reduceat(kept, starts, dtype=np.int32)
+        words = np.add.reduceat(kept & (block["olabel"] != 0), starts, dtype=np.int32)
+        states["num_arcs"][own], states["num_output_epsilons"][own] = counts, counts - words
+        block = block.compress(kept)
+        arcs.view("V16")[num_arcs : num_arcs + len(block)] = block.view("V16")
+        num_arcs += len(block)
 
-    fst.states["final"] = np.inf
+    states["first_arc"] = states["num_arcs"].cumsum(dtype=np.int32) - states["num_arcs"]
+    states["final"] = np.inf
     between_words = np.flatnonzero(node < len(lg.final))
-    fst.states["final"][between_words] = -lg.final[node[between_words]]
-    return Fst(fst.states, fst.arcs[:num_arcs]), node
+    states["final"][between_words] = -lg.final[node[between_words]]
+    return Fst(states, arcs[:num_arcs]), node
 
 
-@numba.njit(cache=True, nogil=True)
-def _fill(
-    states: Records,
-    arcs: Records,
-    node: Ids,
-    token: Ids,
-    lg: Arcs,
-    order: Ids,
-    first: Ids,
-) -> int:
-    """Write the states' arcs, and count them. Node n's are `order[first[n]:first[n + 1]]`."""
-    count = after_blank = 0
-    for state in range(len(states)):
-        states[state]["first_arc"] = count
-        if token[state] == BLANK:
-            after_blank = state
-        for nth in range(1 if token[state] == BLANK else 2):
-            arc = arcs[count]
-            arc["ilabel"] = 1 + (token[state] if nth else BLANK)
-            arc["olabel"], arc["cost"], arc["dst"] = 0, 0.0, state if nth else after_blank
-            count += 1
-        num_words = 0
-        for position in range(first[node[state]], first[node[state] + 1]):
-            i = order[position]
-            if lg.token[i] != token[state]:
-                arc = arcs[count]
-                arc["ilabel"], arc["olabel"] = 1 + lg.token[i], lg.word[i]
-                arc["cost"], arc["dst"] = -lg.score[i], lg.dst[i]
-                num_words += lg.word[i] != 0
-                count += 1
-        states[state]["num_arcs"] = count - states[state]["first_arc"]
-        states[state]["num_output_epsilons"] = states[state]["num_arcs"] - num_words
-    return count
+def _split_nodes(lg: Lg) -> tuple[Ids, Ids, Ids]:
+    """Return each state's node and token, sorted so, and the state that each arc leads to."""
+    # Only a node between words can be reached by more than one token.
+    ending, first_inner = np.flatnonzero(lg.arcs.word), lg.first_inner
+    nodes = np.arange(first_inner, dtype=np.int32)
+    keys = pair_keys(lg.arcs.dst[ending], lg.arcs.token[ending])
+    distinct, state_of = np.unique(
+        np.concatenate([keys, pair_keys(nodes, np.full_like(nodes, BLANK))]), return_inverse=True
+    )
+    entered_by = np.full((lg.num_nodes, 2), BLANK, dtype=np.int32)
+    entered_by[lg.arcs.dst, 1] = lg.arcs.token
+    inner = np.arange(first_inner, lg.num_nodes, dtype=np.int32)
+    node = np.concatenate([(distinct >> 32).astype(np.int32), inner.repeat(2)])
+    token = np.concatenate([distinct.astype(np.int32), entered_by[first_inner:].ravel()])
+    dst = len(distinct) + 2 * (lg.arcs.dst - first_inner) + 1
+    dst[ending] = state_of[: len(ending)]
+    return node, token, dst
+
+
+def _sorted_arcs(arcs: Arcs) -> Records:
+    """Return the arcs as records, by source and then by rising cost."""
+    table = np.empty(len(arcs.src), dtype=ARC)
+    table["ilabel"], table["olabel"], table["dst"] = 1 + arcs.token, arcs.word, arcs.dst
+    table["cost"] = costs = -arcs.score
+    # With those of negative numbers flipped, the bits of floats sort as the floats do.
+    bits = costs.view(np.int32)
+    return table.take(np.argsort(pair_keys(arcs.src, bits ^ (bits >> 31 & 0x7FFFFFFF))))
+
+
+def _free_arcs(token: Ids | int, dst: Ids) -> Records:
+    arcs = np.zeros(len(dst), dtype=ARC)
+    arcs["ilabel"], arcs["dst"] = 1 + token, dst
+    return arcs

@@ -4,10 +4,12 @@ import gzip
 import logging
 import math
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import cache
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from csasr.errors import CsasrError
 from csasr.files import replacing
@@ -19,7 +21,7 @@ logger = logging.getLogger(__name__)
 
 _LN_10 = math.log(10)
 _PREAMBLE_BYTES = 1 << 16
-_LINES_PER_BLOCK = 1 << 14
+_LINES_PER_BLOCK = 1 << 12
 
 
 def is_arpa(path: Path) -> bool:
@@ -89,16 +91,39 @@ def _reachable(entries: Entries) -> Entries:
 def _format(model: NgramModel) -> Iterator[bytes]:
     order = max(model.history_length + 1, 2)
     counts = [*model.counts, 0][:order]
-    words = np.array([word.encode() for word in model.words], dtype=object)
+    ends = b" ", b"\t", b"\n"
+    words = {end: _objects(word.encode() + end for word in model.words) for end in ends}
     yield b"\\data\\\n" + b"".join(b"ngram %d=%d\n" % entry for entry in enumerate(counts, 1))
     for length, level in enumerate([*model.tree.levels, slice(0, 0)][:order], 1):
         yield b"\n\\%d-grams:\n" % length
-        line = b"%.6f\t" + b" ".join([b"%b"] * length) + (b"\t%.6f\n" if length < order else b"\n")
         for start in range(level.start, level.stop, _LINES_PER_BLOCK):
             nodes = slice(start, min(start + _LINES_PER_BLOCK, level.stop))
-            columns = [model.log_prob[nodes] / _LN_10, words[model.tree.ngrams(nodes, length)]]
+            *context, last = model.tree.ngrams(nodes, length).T
+            columns = _decimals(model.log_prob[nodes], b"\t")
+            columns += [words[b" "].take(ids) for ids in context]
+            columns.append(words[b"\t" if length < order else b"\n"].take(last))
             if length < order:
-                columns.append(model.backoff[nodes] / _LN_10)
-            fields = np.column_stack(columns)
-            yield line * len(fields) % tuple(fields.ravel().tolist())
+                columns += _decimals(model.backoff[nodes], b"\n")
+            yield b"".join(np.stack(columns, axis=1).ravel().tolist())
     yield b"\n\\end\\\n"
+
+
+def _decimals(logs: NDArray[np.float32], end: bytes) -> list[NDArray[np.object_]]:
+    """Return natural logs as text to base 10, in three parts. Tables beat formatting each one."""
+    millionths = np.rint(np.minimum(np.abs(logs, dtype=float) / _LN_10, 999) * 1e6).astype(np.int32)
+    whole, fraction = np.divmod(millionths, 1_000_000)
+    first, last = np.divmod(fraction, 1000)
+    return [
+        _up_to_999(b"%d.", b"-%d.").take(whole + 1000 * (logs < 0)),
+        _up_to_999(b"%03d").take(first),
+        _up_to_999(b"%03d" + end).take(last),
+    ]
+
+
+@cache
+def _up_to_999(*forms: bytes) -> NDArray[np.object_]:
+    return _objects(form % number for form in forms for number in range(1000))
+
+
+def _objects(texts: Iterable[bytes]) -> NDArray[np.object_]:
+    return np.array(list(texts), dtype=object)

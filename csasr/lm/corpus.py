@@ -4,8 +4,8 @@ import logging
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from itertools import groupby
+from collections.abc import Callable, Collection, Iterable, Iterator
+from itertools import chain, groupby, islice
 from pathlib import Path
 from typing import TypeVar
 
@@ -13,38 +13,63 @@ from tqdm import tqdm
 
 from csasr.errors import CsasrError
 from csasr.files import read_lines
-from csasr.lm.arpa import is_arpa
-from csasr.text.normalise import UNINTELLIGIBLE, normalise, unknown_tags
+from csasr.lm.classes import CLASS_TAG
+from csasr.lm.files import is_lm
+from csasr.lm.ngram import NgramModel
+from csasr.lm.respelling import Respeller
+from csasr.text.memo import memo
+from csasr.text.normalise import UNINTELLIGIBLE, normalise, token_words, unknown_tags
 from csasr.text.scripts import NUMERIC, script_of
 from csasr.text.spelling import SpellingTable
-from csasr.text.spoken import TaggedWord, spoken_words
+from csasr.text.spoken import TaggedWord, readings_of
 
 logger = logging.getLogger(__name__)
 
 _Word = TypeVar("_Word")
 _LAST_NUMBER = re.compile(r"[\s,;][\d.]*\d$")
+_LAST_FIELD = re.compile(r"[^\d\s,;]\s*[,;]\s*[\d.]*\d$")
+_TAG_OR_NOT = re.compile(f"({CLASS_TAG.pattern})")
+_MAY_HOLD_TAG = re.compile(r"[\[<{(*]|!SIL")
+_LINES_AT_ONCE = 20_000
 
 
 def read_sentences(
-    paths: Iterable[Path], spelling: SpellingTable | None = None
+    paths: Iterable[Path],
+    spelling: SpellingTable | None = None,
+    classes: Collection[str] = (),
+    guide: NgramModel | None = None,
 ) -> Iterator[list[TaggedWord]]:
-    """Yield the sentences of text files as they would be spoken, in the table's spellings."""
-    return _read_transcripts(paths, lambda line: intelligible_runs(spoken_words(line, spelling)))
+    """Yield the sentences of text files as they would be spoken, in the table's spellings.
+
+    Args:
+        classes: Tags such as `<name>` to keep as words. They have the language "".
+        guide: A model in the table's spellings, to choose among a romanised word's meanings.
+    """
+    parser = _Parser(classes)
+    sentences = _read(paths, parser.tagged)
+    if spelling:
+        respell, typed = Respeller(spelling, guide), sentences
+        blocks = iter(lambda: list(islice(typed, _LINES_AT_ONCE)), [])
+        sentences = chain.from_iterable(map(respell, blocks))
+    yield from sentences
+    parser.report()
 
 
-def read_words(paths: Iterable[Path], spelling: SpellingTable | None = None) -> Iterator[list[str]]:
+def read_words(
+    paths: Iterable[Path],
+    spelling: SpellingTable | None = None,
+    classes: Collection[str] = (),
+    guide: NgramModel | None = None,
+) -> Iterator[list[str]]:
     """Yield the sentences of `read_sentences` without their languages, which is faster."""
-
-    def parse(line: str) -> list[list[str]]:
-        # Tagging takes most of the time, and only numbers and respelling depend on it.
-        if spelling is None:
-            words = normalise(line)
-            if UNINTELLIGIBLE not in words and NUMERIC not in map(script_of, words):
-                return [words]
-        runs = intelligible_runs(spoken_words(line, spelling))
-        return [[tagged.word for tagged in run] for run in runs]
-
-    return _read_transcripts(paths, parse)
+    if spelling:
+        yield from (
+            [word for word, _ in s] for s in read_sentences(paths, spelling, classes, guide)
+        )
+    else:
+        parser = _Parser(classes)
+        yield from _read(paths, parser.plain)
+        parser.report()
 
 
 def read_verbatim(paths: Iterable[Path]) -> Iterator[list[str]]:
@@ -59,42 +84,85 @@ def intelligible_runs(words: Iterable[TaggedWord]) -> list[list[TaggedWord]]:
 
 
 def read_vocabulary(path: Path, split: Callable[[str], Iterable[str]]) -> dict[str, float]:
-    """Return words and their weights. A line has text to `split`, then perhaps a tab and a weight.
-
-    The weight is 1 if none is given, and the weights of a repeated word add up.
-    """
+    """Return the words that `split` finds in `read_weighted_lines`. Their weights add up."""
     weights: dict[str, float] = {}
+    for _, text, weight in read_weighted_lines(path):
+        for word in split(text):
+            weights[word] = weights.get(word, 0) + weight
+    return weights
+
+
+def read_weighted_lines(
+    path: Path, numbers_end_lines: bool = False
+) -> Iterator[tuple[int, str, float]]:
+    """Yield each line's number, its text, and the weight after its tab, which is 1 by default.
+
+    A last number without a tab is refused as a likely weight. Where `numbers_end_lines` by right,
+    as in `sector 12`, that holds only after a comma or a semicolon.
+    """
+    like_weight = _LAST_FIELD if numbers_end_lines else _LAST_NUMBER
     for number, line in enumerate(read_lines(path), 1):
         text, _, written = line.strip().partition("\t")
-        if not written and _LAST_NUMBER.search(text):
+        if not written and like_weight.search(text):
             remedy = "Put a tab before a weight; if the number is spoken, add a tab and 1."
             raise CsasrError(f"{path}:{number}: is the last number a weight? {remedy}")
         try:
             weight = float(written or 1)
         except ValueError:
             weight = math.nan
-        if not 0 < weight < math.inf:
+        if not 1e-100 < weight < 1e100:
             remedy = "After a word and a tab, write a positive number."
             raise CsasrError(f"{path}:{number}: '{written[:60]}' is not a weight. {remedy}")
-        for word in split(text):
-            weights[word] = weights.get(word, 0) + weight
-    return weights
+        if text:
+            yield number, text, weight
 
 
-def _read_transcripts(
-    paths: Iterable[Path], parse: Callable[[str], list[list[_Word]]]
-) -> Iterator[list[_Word]]:
-    tags: Counter[str] = Counter()
+class _Parser:
+    """Turns a line into sentences, and counts the tags that it has to leave out."""
 
-    def parse_and_count(line: str) -> list[list[_Word]]:
-        for tag in unknown_tags(line):
-            tags[tag] += 1
-        return parse(line)
+    def __init__(self, classes: Collection[str]) -> None:
+        self._classes = classes
+        self._unknown: Counter[str] = Counter()
 
-    yield from _read(paths, parse_and_count)
-    if tags:
-        commonest = ", ".join(f"{tag} ({count})" for tag, count in tags.most_common(10))
-        logger.warning("Left out %d unknown tags. The commonest: %s", tags.total(), commonest)
+    def tagged(self, line: str) -> list[list[TaggedWord]]:
+        if not _MAY_HOLD_TAG.search(line):
+            return readings_of(normalise(line))
+        # A class passes through tagging as unintelligible speech does: as no part of the context.
+        words, gaps = [], []
+        for part in _TAG_OR_NOT.split(line) if self._classes else [line]:
+            is_class = part.lower() in self._classes
+            own = [UNINTELLIGIBLE] if is_class else normalise(part)
+            self._unknown.update(() if is_class else unknown_tags(part))
+            gaps += [part.lower() if is_class else UNINTELLIGIBLE] * own.count(UNINTELLIGIBLE)
+            words += own
+        [said] = readings_of(words)
+        return intelligible_runs(
+            TaggedWord(gaps.pop(0), "") if word.word == UNINTELLIGIBLE else word for word in said
+        )
+
+    def plain(self, line: str) -> list[list[str]]:
+        # Tagging takes most of the time, and only numbers depend on it.
+        words = list(chain.from_iterable(map(_fixed_words, line.split())))
+        return [words] if all(words) else [[word for word, _ in run] for run in self.tagged(line)]
+
+    def report(self) -> None:
+        """Warn of unknown tags. Beside classes, one that looks like another class is an error."""
+        if not self._unknown:
+            return
+        commonest = ", ".join(f"{tag} ({count})" for tag, count in self._unknown.most_common(10))
+        tag = next((tag for tag, _ in self._unknown.most_common() if CLASS_TAG.fullmatch(tag)), "")
+        remedy = f"If {tag} is a class, give its list: --class {tag[1:-1]}=FILE." if tag else ""
+        if tag and self._classes:
+            raise CsasrError(f"The text's {tag} has no list. {remedy} If not, remove it.")
+        total = self._unknown.total()
+        logger.warning("Left out %d unknown tags. The commonest: %s. %s", total, commonest, remedy)
+
+
+@memo
+def _fixed_words(token: str) -> tuple[str, ...]:
+    """Return a token's words, or an empty one if they depend on the rest of the line."""
+    words = token_words(token)
+    return ("",) if _MAY_HOLD_TAG.search(token) or NUMERIC in map(script_of, words) else words
 
 
 def _read(
@@ -103,8 +171,8 @@ def _read(
     paths = list(paths)
     for path in paths:
         # A pipe can be read only once, so it is not looked into.
-        if path.is_file() and is_arpa(path):
-            raise CsasrError(f"{path} is an ARPA model. Give text here, a sentence to a line.")
+        if path.is_file() and is_lm(path):
+            raise CsasrError(f"{path} is an n-gram model. Give text here, a sentence to a line.")
     empty = []
     for path in paths:
         has_words = False

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -55,8 +56,8 @@ def perplexity(model: NgramModel, sentences: Iterable[Sequence[tuple[str, str]]]
 
 
 def _switches(sentence: Sequence[tuple[str, str]]) -> list[bool]:
-    """Return a flag for `<s>`, each word and `</s>`."""
-    changes = (sentence[i - 1][1] != sentence[i][1] for i in range(1, len(sentence)))
+    """Return a flag for `<s>`, each word and `</s>`. A class has no language to switch to."""
+    changes = (bool(a and b) and a != b for (_, a), (_, b) in pairwise(sentence))
     return [False, False, *changes, False]
 
 

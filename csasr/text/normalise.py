@@ -5,12 +5,12 @@ docs/text.md lists its rules.
 
 import re
 import unicodedata
-from functools import lru_cache
 from itertools import chain
 
 import regex
 
 from csasr.text.annotations import ANNOTATION, UNINTELLIGIBLE, meaning
+from csasr.text.memo import memo
 from csasr.text.scripts import script_of, split_scripts
 
 __all__ = ["UNINTELLIGIBLE", "normalise", "script_of", "unknown_tags"]
@@ -23,7 +23,10 @@ _CURRENCY = rf"(?<!\S)(?P<unit>{'|'.join(map(re.escape, _CURRENCIES))})(?!\S)"
 _PERCENTAGE = re.compile(f"{_QUANTITY} %")
 _AMOUNTS = re.compile(f"{_CURRENCY} {_QUANTITY}"), re.compile(f"{_QUANTITY} {_CURRENCY}")
 
-_PLAIN = re.compile("[a-z]+")
+# Most tokens: ASCII letters or Devanagari syllables that no rule changes, then perhaps a stop.
+_CONSONANT, _HALF = "[क-नप-रलव-ह]", "[क-घच-झट-ढत-धप-भयरलव-ह]्"
+_SYLLABLE = f"(?:(?:{_HALF})*{_CONSONANT}[ा-ृेैॉोौ]?|[अ-ऊएऐऑओऔ])ं?"
+_PLAIN = re.compile(f"([a-zA-Z]+|(?:{_SYLLABLE})+)[.,?!।]*")
 _INVISIBLE = regex.compile(r"[\p{Cf}\p{Default_Ignorable_Code_Point}]")
 _APOSTROPHE = regex.compile("[’‘ʼ`´]")
 _FOREIGN_DIGIT = regex.compile(r"[^\P{Nd}0-9]")
@@ -60,11 +63,13 @@ def unknown_tags(text: str) -> list[str]:
     return [tag for tag in ANNOTATION.findall(text) if meaning(tag) is None]
 
 
-@lru_cache(maxsize=1 << 18)
+@memo
 def token_words(token: str) -> tuple[str, ...]:
     """Return the words and unit signs in a stretch of text that has no white space."""
-    if token == UNINTELLIGIBLE or _PLAIN.fullmatch(token):
+    if token == UNINTELLIGIBLE:
         return (token,)
+    if plain := _PLAIN.fullmatch(token):
+        return (plain[1].lower(),)
     token = _INVISIBLE.sub("", _APOSTROPHE.sub("'", token.replace("™", "")))
     token = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", token).lower())
     token = _FOREIGN_DIGIT.sub(lambda digit: str(unicodedata.decimal(digit[0], 0)), token)

@@ -2,9 +2,10 @@
 
 import unicodedata
 from collections.abc import Callable
-from functools import lru_cache
 
 import regex
+
+from csasr.text.memo import memo
 
 LATIN = "Latn"
 DEVANAGARI = "Deva"
@@ -51,7 +52,7 @@ _DEVANAGARI_RULES: list[tuple[regex.Pattern[str], str | Callable[[regex.Match[st
 ]
 
 
-@lru_cache(maxsize=1 << 17)
+@memo
 def script_of(word: str) -> str:
     """Return a normalised word's ISO 15924 script: "Zyyy" for a number, "Zzzz" if unlisted."""
     run = None if any(char.isdecimal() for char in word) else _RUN.search(word)

@@ -17,7 +17,14 @@ from csasr.files import read_lines, replacing
 from csasr.text.normalise import UNINTELLIGIBLE, normalise
 from csasr.text.scripts import DEVANAGARI, LATIN, script_of
 from csasr.text.tagged_word import TaggedWord
-from csasr.text.transliterate import Vocabulary, is_common_word, to_devanagari, to_latin
+from csasr.text.transliterate import (
+    Vocabulary,
+    all_to_latin,
+    devanagari_options,
+    is_common_word,
+    to_devanagari,
+    to_latin,
+)
 
 Script = Literal["devanagari", "latin", "as-written"]
 
@@ -59,12 +66,17 @@ class SpellingTable:
             script = "devanagari" if 2 * sum(native.values()) >= counts.total() else "latin"
         own = Vocabulary({w: _IN_CORPUS + _PER_LOG_COUNT * math.log(n) for w, n in native.items()})
         ranked = sorted(counts, key=lambda word: (-counts[word], word))
-        devanagari = {word: to_devanagari(word, own) for word in ranked}
+        options = zip(ranked, devanagari_options(ranked, own), strict=True)
+        devanagari = {word: next(iter(spellings)) for word, spellings in options}
         wanted = DEVANAGARI if script == "devanagari" else LATIN
+        spelt = (
+            devanagari
+            if wanted == DEVANAGARI
+            else dict(zip(ranked, all_to_latin(ranked), strict=True))
+        )
         usual: dict[str, str] = {}
         for word in sorted(ranked, key=lambda word: script_of(word) != wanted):
-            spelling = devanagari[word] if wanted == DEVANAGARI else to_latin(word)
-            usual.setdefault(_without_glides(devanagari[word]), spelling)
+            usual.setdefault(_without_glides(devanagari[word]), spelt[word])
         rows = {word: usual[_without_glides(devanagari[word])] for word in ranked}
         if script == "latin":
             return cls(script, rows)
@@ -82,8 +94,40 @@ class SpellingTable:
 
     def apply(self, words: Sequence[TaggedWord]) -> list[TaggedWord]:
         """Return the sentence with its Hindi words respelt, one for one."""
-        always = self.always if self.always and _has_romanised_hindi(words) else ()
-        return [self._respell(w.word) if _is_hindi(w) or w.word in always else w for w in words]
+        return [
+            self._respell(word.word) if respelt else word
+            for word, respelt in zip(words, self.applies_to(words), strict=True)
+        ]
+
+    def applies_to(self, words: Sequence[TaggedWord]) -> list[bool]:
+        """Tell which words of a sentence the table spells."""
+        flags = [lang == "hi" and word != UNINTELLIGIBLE for word, lang in words]
+        if not self.always.isdisjoint(word for word, _ in words) and has_romanised_hindi(words):
+            return [
+                flag or word in self.always for flag, (word, _) in zip(flags, words, strict=True)
+            ]
+        return flags
+
+    def options(self, words: Iterable[str]) -> dict[str, dict[TaggedWord, float]]:
+        """Return each word's spelling and any others that it may mean, with the nats they lose.
+
+        A word with a row has no others, unless the row gives one of a common word's meanings.
+        """
+        words = list(words)
+        if self.script != "devanagari":
+            return {word: {self._respell(word): 0.0} for word in words}
+        open_words = [word for word in words if word not in self.rows or is_common_word(word)]
+        found = dict(zip(open_words, devanagari_options(open_words, self._own), strict=True))
+        options = {}
+        for word in words:
+            own: dict[TaggedWord, float] = {}
+            for devanagari, behind in found.get(word, {}).items():
+                own.setdefault(TaggedWord(self._usual(devanagari) or devanagari, "hi"), behind)
+            if word in self.rows:
+                row = self._respell(word)
+                own = {row: own[row]} | own if row in own else {row: 0.0}
+            options[word] = own
+        return options
 
     def updated(self, other: "SpellingTable") -> "SpellingTable":
         """Return this table with the rows of `other`, which win.
@@ -131,6 +175,9 @@ class SpellingTable:
     def _by_sound(self) -> dict[str, str]:
         return {_without_glides(word): spelling for word, spelling in self.rows.items()}
 
+    def _usual(self, devanagari: str) -> str | None:
+        return self._by_sound.get(_without_glides(devanagari))
+
     def _respell(self, word: str) -> TaggedWord:
         spelling = self.rows.get(word)
         if spelling:
@@ -139,7 +186,7 @@ class SpellingTable:
         if self.script == "as-written":
             return TaggedWord(word, "hi")
         devanagari = to_devanagari(word, self._own)
-        spelling = self._by_sound.get(_without_glides(devanagari))
+        spelling = self._usual(devanagari)
         return TaggedWord(
             spelling or (to_latin(word) if self.script == "latin" else devanagari), "hi"
         )
@@ -152,12 +199,12 @@ def _count(sentences: Iterable[Sequence[TaggedWord]]) -> tuple[Counter[str], ...
     elsewhere: Counter[str] = Counter()
     for words in sentences:
         hindi.update(word.word for word in words if _is_hindi(word))
-        english = among_romanised if _has_romanised_hindi(words) else elsewhere
+        english = among_romanised if has_romanised_hindi(words) else elsewhere
         english.update(word for word, lang in words if lang == "en" and word != UNINTELLIGIBLE)
     return hindi, among_romanised, elsewhere
 
 
-def _has_romanised_hindi(words: Sequence[TaggedWord]) -> bool:
+def has_romanised_hindi(words: Sequence[TaggedWord]) -> bool:
     return any(_is_hindi(word) and script_of(word.word) == LATIN for word in words)
 
 

@@ -1,6 +1,7 @@
 """From a transcript to the words that were said, each with its language."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import islice
 
 from csasr.text.normalise import normalise
@@ -11,7 +12,10 @@ from csasr.text.tagged_word import TaggedWord
 from csasr.text.tagger import tag_words
 from csasr.text.written_numbers import readings
 
-__all__ = ["TaggedWord", "spoken_readings", "spoken_words"]
+__all__ = ["TaggedWord", "readings_of", "spoken_readings", "spoken_words"]
+
+# Sentences share their words, which is faster than making them and saves memory.
+_tagged_word = lru_cache(maxsize=1 << 17)(TaggedWord)
 
 
 def spoken_words(text: str, spelling: SpellingTable | None = None) -> list[TaggedWord]:
@@ -29,18 +33,29 @@ def spoken_readings(
 
     Numbers are offered in each language of the text, and always in English.
     """
-    words = normalise(text)
-    tagged = list(map(TaggedWord, words, tag_words(words)))
-    sentences = [tagged]
-    if NUMERIC in map(script_of, words):
-        languages = list(dict.fromkeys([*(lang for _, lang in tagged), "en"]))
-        choices = [_choices(word, languages) for word in _detach_currencies(tagged)]
-        ranks = islice(_by_rising_sum([len(options) for options in choices]), limit)
-        sentences = [
-            [word for at, options in enumerate(choices) for word in options[rank.get(at, 0)]]
-            for rank in ranks
-        ]
+    sentences = readings_of(normalise(text), limit)
     return [spelling.apply(sentence) for sentence in sentences] if spelling else sentences
+
+
+def readings_of(
+    words: Sequence[str], limit: int = 1, languages: Sequence[str] = ()
+) -> list[list[TaggedWord]]:
+    """Return `spoken_readings` of normalised words, with numbers also in these languages."""
+    langs = tag_words(words)
+    tagged = list(map(_tagged_word, words, langs))
+    if NUMERIC not in map(script_of, words):
+        return [tagged]
+    offered = tuple(dict.fromkeys([*langs, *languages, "en"]))
+    if not UNIT_NAMES.keys().isdisjoint("".join(words)):
+        tagged = _detach_currencies(tagged)
+    places = [at for at, (word, _) in enumerate(tagged) if script_of(word) == NUMERIC]
+    choices = [_choices(tagged[at], offered) for at in places]
+    sentences = []
+    for ranks in islice(_by_rising_sum(list(map(len, choices))), limit):
+        sentences.append(sentence := tagged.copy())
+        for nth, at in reversed(list(enumerate(places))):
+            sentence[at : at + 1] = choices[nth][ranks.get(nth, 0)]
+    return sentences
 
 
 def _detach_currencies(words: Sequence[TaggedWord]) -> list[TaggedWord]:
@@ -61,10 +76,9 @@ def _detach_currencies(words: Sequence[TaggedWord]) -> list[TaggedWord]:
     return result
 
 
-def _choices(word: TaggedWord, languages: Sequence[str]) -> list[tuple[TaggedWord, ...]]:
-    """Return a word's readings: each language's best, its own first, then their second best..."""
-    if script_of(word.word) != NUMERIC:
-        return [(word,)]
+@lru_cache(maxsize=1 << 17)
+def _choices(word: TaggedWord, languages: tuple[str, ...]) -> Sequence[tuple[TaggedWord, ...]]:
+    """Return a number's readings: each language's best, its own first, then their second best..."""
     ranked = sorted(
         (rank, lang != word.lang, lang, reading)
         for lang in languages

@@ -11,6 +11,7 @@ from itertools import compress
 import numpy as np
 import regex
 
+from csasr.text.memo import memo
 from csasr.text.model_files import Array, load_model
 from csasr.text.normalise import UNINTELLIGIBLE, normalise
 from csasr.text.scripts import LATIN, NUMERIC, SCRIPT_LANGUAGES, UNKNOWN_SCRIPT, script_of
@@ -38,7 +39,7 @@ class Tagger:
         windows = arrays["window_weights"].reshape(-1, *sentence.shape)
         self._weights = np.concatenate([windows, sentence[None]])
         self._inputs = lru_cache(maxsize=1 << 15)(self._hidden_inputs)
-        self._is_foreign = lru_cache(maxsize=1 << 17)(self._is_foreign_to_english)
+        self._is_foreign = memo(self._is_foreign_to_english)
         self._edge = [np.zeros_like(self._inputs("a"))] * REACH
 
     def are_hindi(self, words: Sequence[str]) -> list[bool]:
@@ -112,12 +113,12 @@ def tag_line(line: str) -> list[str]:
     return _filled([own[0] if own else "" for own in by_token])
 
 
-@lru_cache(maxsize=1 << 17)
+@memo
 def _script(word: str) -> str:
     return NUMERIC if word == UNINTELLIGIBLE else script_of(word)
 
 
-@lru_cache(maxsize=1 << 17)
+@memo
 def _by_script(word: str) -> str:
     script = _script(word)
     if script == NUMERIC:
@@ -135,7 +136,7 @@ def _are_hindi(latin: Sequence[str], native_count: int) -> list[bool]:
     return _shipped_tagger().are_hindi(latin)
 
 
-@lru_cache(maxsize=1 << 17)
+@memo
 def _is_plainly_hindi(word: str) -> bool:
     return _shipped_tagger().is_plainly_hindi(word)
 

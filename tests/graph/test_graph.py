@@ -76,7 +76,7 @@ def test_a_changed_or_missing_file_is_named(folder, name):
         ({"format_version": 2}, "has format version 2"),
         ({"crc32": None}, "'crc32' is missing or damaged"),
         ({"scales": {"lm_scale": "high"}}, "'scales' must hold the numbers"),
-        ({"scales": {"lm_scale": -1}}, "the LM scale 0 or more"),
+        ({"scales": {"lm_scale": -1}}, ".* the LM scale 0 or more"),
     ],
 )
 def test_a_bad_header_is_explained(folder, change, message):

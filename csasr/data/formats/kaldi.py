@@ -35,8 +35,8 @@ class _Table:
         return f"{self.path}:{self.lines[key]}"
 
 
-def read_kaldi_folder(folder: Path) -> Listing:
-    scp, texts = (_Table(folder / name) for name in ("wav.scp", "text"))
+def read_kaldi_folder(folder: Path, needs_text: bool = True) -> Listing:
+    scp, texts = _Table(folder / "wav.scp"), _Table(folder / "text") if needs_text else None
     segments, speakers = (
         _Table(folder / name) if (folder / name).exists() else None
         for name in ("segments", "utt2spk")
@@ -52,8 +52,9 @@ def read_kaldi_folder(folder: Path) -> Listing:
     def drop(utterance: str, cause: str, detail: str) -> None:
         listing.problems.append(Problem(utterance, cause, detail))
 
-    for utterance, text in texts.values.items():
-        if utterance not in spans.values:
+    transcripts = texts.values if texts else dict.fromkeys(spans.values, "")
+    for utterance, text in transcripts.items():
+        if texts and utterance not in spans.values:
             drop(utterance, "missing audio", f"{texts.place(utterance)}: not in {spans.path.name}.")
             continue
         speaker = speakers.values.get(utterance) if speakers else None
@@ -76,7 +77,7 @@ def read_kaldi_folder(folder: Path) -> Listing:
             Entry(utterance, text, audio, recording, speaker, channel, start, end)
         )
     for utterance in spans.values:
-        if utterance not in texts.values:
+        if utterance not in transcripts:
             drop(utterance, "missing transcript", f"{spans.place(utterance)}: not in text.")
     return listing
 

@@ -19,13 +19,16 @@ class _UnusableError(Exception):
     """A well-formed supervision that we cannot use. Its arguments are the cause and the detail."""
 
 
-def read_cut_manifest(path: Path) -> Listing:
+def read_cut_manifest(path: Path, needs_text: bool = True) -> Listing:
     """List each supervision of each cut. A cut with only one lends it its id."""
     listing = Listing([path])
     cuts = list(read_records(path, listing.problems))
     root = _find_root(path, (cut.get("recording") for _, cut in cuts))
     for place, cut in cuts:
         name, supervisions = str(cut.get("id", place)), cut.get("supervisions")
+        if not needs_text and not supervisions:
+            whole = {"start": 0, "duration": cut.get("duration"), "channel": cut.get("channel", 0)}
+            supervisions = [whole]
         if "tracks" in cut:
             detail = f"{place}: a mixed or padded cut. Give the cuts that it was made from."
             listing.problems.append(Problem(name, "already augmented", detail))
@@ -37,11 +40,12 @@ def read_cut_manifest(path: Path) -> Listing:
             for supervision in supervisions:
                 if len(supervisions) == 1 and isinstance(supervision, dict):
                     supervision["id"] = name
-                _add(listing, place, supervision, cut.get("recording"), cut.get("start", 0), root)
+                recording, offset = cut.get("recording"), cut.get("start", 0)
+                _add(listing, place, supervision, recording, offset, root, needs_text)
     return listing
 
 
-def read_supervision_manifest(path: Path) -> Listing:
+def read_supervision_manifest(path: Path, needs_text: bool = True) -> Listing:
     """List the supervisions in `path`, whose recordings are in the file of the matching name."""
     beside = path.with_name(path.name.replace("supervisions", "recordings"))
     if beside == path or not beside.is_file():
@@ -54,7 +58,7 @@ def read_supervision_manifest(path: Path) -> Listing:
     root = _find_root(beside, recordings.values())
     for place, supervision in read_records(path, listing.problems):
         recording = recordings.get(str(supervision.get("recording_id")))
-        _add(listing, place, supervision, recording, 0, root)
+        _add(listing, place, supervision, recording, 0, root, needs_text)
     return listing
 
 
@@ -76,9 +80,11 @@ def _add(
     recording: Record | None,
     offset: float,
     root: Path,
+    needs_text: bool,
 ) -> None:
     name = str(supervision.get("id", place)) if isinstance(supervision, dict) else place
     try:
+        supervision = supervision if needs_text else supervision | {"text": ""}
         listing.entries.append(_entry(supervision, recording, offset, root))
     except _UnusableError as error:
         cause, detail = error.args

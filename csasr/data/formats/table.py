@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -34,23 +34,26 @@ _COLUMNS = {
 }
 
 
-def read_delimited_table(path: Path) -> Listing:
+def read_delimited_table(path: Path, needs_text: bool = True) -> Listing:
     listing = Listing([path])
-    rows = read_rows(path, _is_header, listing.problems)
-    _add_entries(listing, [(place, _by_column(path, cells)) for place, cells in rows])
+    rows = read_rows(path, partial(_is_header, needs_text), listing.problems)
+    _add_entries(listing, [(place, _by_column(path, cells)) for place, cells in rows], needs_text)
     return listing
 
 
-def read_json_table(path: Path) -> Listing:
+def read_json_table(path: Path, needs_text: bool = True) -> Listing:
     listing = Listing([path])
     records = read_records(path, listing.problems)
-    _add_entries(listing, [(place, _by_column(path, row.items())) for place, row in records])
+    _add_entries(
+        listing, [(place, _by_column(path, row.items())) for place, row in records], needs_text
+    )
     return listing
 
 
-def _is_header(cells: list[str]) -> bool:
+def _is_header(needs_text: bool, cells: list[str]) -> bool:
     names = {_bare(cell) for cell in cells}
-    return all(names & set(_COLUMNS[column].split()) for column in ("audio", "text"))
+    needed = ["audio", "text"] if needs_text else ["audio"]
+    return all(names & set(_COLUMNS[column].split()) for column in needed)
 
 
 def _bare(name: str) -> str:
@@ -80,14 +83,14 @@ def _find_columns(path: Path, header: tuple[str, ...]) -> dict[str, int]:
     return positions
 
 
-def _add_entries(listing: Listing, rows: list[tuple[str, Record]]) -> None:
+def _add_entries(listing: Listing, rows: list[tuple[str, Record]], needs_text: bool) -> None:
     path = listing.manifests[0]
     written = dict.fromkeys(_cell(row, "audio") for _, row in rows)
     root = find_audio_root(path, written)
     names = _name_recordings(written)
     for place, row in rows:
         try:
-            listing.entries.append(_entry(row, root, names))
+            listing.entries.append(_entry(row if needs_text else row | {"text": ""}, root, names))
         except ValueError as error:
             problem = Problem(_cell(row, "id") or place, "malformed line", f"{place}: {error}.")
             listing.problems.append(problem)

@@ -3,6 +3,7 @@
 import logging
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
 from pathlib import Path
 
 from csasr.data.cuts import read_cuts
@@ -15,10 +16,11 @@ from csasr.lm.kneser_ney import train_kneser_ney
 from csasr.lm.mix import fit_weights, mix
 from csasr.lm.ngram import NgramModel
 from csasr.lm.prune import prune
+from csasr.lm.respelling import Respeller
 from csasr.recipe.config import RecipeConfig
 from csasr.recipe.work_dir import WorkDir
-from csasr.recognizer.vocabulary import merge, spell_words
-from csasr.text.spelling import SpellingTable
+from csasr.recognizer.vocabulary import spell_words
+from csasr.text.spelling import SpellingTable, has_romanised_hindi
 from csasr.text.spoken import TaggedWord, spoken_words
 from csasr.text.tokenizer import Tokenizer
 
@@ -39,15 +41,17 @@ def run(config: RecipeConfig, work: WorkDir) -> None:
     sets = {name: _transcripts(work, name, spelling) for name in work.digests()}
     held_out = {_key(s) for name in work.held_out() for s in sets[name] if len(s) >= _LEAK_WORDS}
     files = [*sorted(work.corpus.glob("lm-*.txt")), *config.lm.text]
-    texts = {"train": sets["train"]} | {str(f): _without(f, spelling, held_out) for f in files}
+    typed = {str(path): list(read_sentences([path])) for path in files}
+    respell = Respeller(spelling, _guide(sets["train"], typed.values(), spelling))
+    texts = {"train": sets["train"]} | {
+        name: _without(name, respell(sentences), held_out) for name, sentences in typed.items()
+    }
     texts = {name: sentences for name, sentences in texts.items() if sentences}
     extra = _extra_words(work.corpus / "vocabulary.txt", spelling)
 
     running = {word for sentences in texts.values() for sentence in sentences for word in sentence}
-    lexicon = merge(
-        Lexicon.read(work.lang / work.lexicon_file.name, tokenizer.tokens),
-        spell_words(running | extra.keys(), tokenizer),
-    )
+    lexicon = Lexicon.read(work.lang / work.lexicon_file.name, tokenizer.tokens)
+    lexicon |= spell_words(running | extra.keys(), tokenizer)
     vocabulary = {word: weight for (word, _), weight in extra.items()}
     symbols = tokenizer.tokens.symbols
     spelled = {word: [symbols[t] for t in tokenizer.spell(word) or ()] for word in running}
@@ -90,11 +94,23 @@ def _transcripts(work: WorkDir, name: str, spelling: SpellingTable) -> list[Sent
     return [run for text in texts for run in intelligible_runs(spoken_words(text, spelling))]
 
 
-def _without(path: Path, spelling: SpellingTable, held_out: set[tuple[str, ...]]) -> list[Sentence]:
-    sentences = list(read_sentences([path], spelling))
+def _guide(
+    train: Sequence[Sentence], texts: Iterable[Sequence[Sentence]], spelling: SpellingTable
+) -> NgramModel | None:
+    """Return a model of the sentences in Devanagari, which tells the others' `ki` apart."""
+    sentences = list(chain.from_iterable(texts))
+    native = [sentence for sentence in sentences if not has_romanised_hindi(sentence)]
+    if len(native) == len(sentences) or spelling.script != "devanagari":
+        return None
+    return train_kneser_ney(map(_key, [*train, *Respeller(spelling)(native)]), 3)
+
+
+def _without(
+    name: str, sentences: Sequence[Sentence], held_out: set[tuple[str, ...]]
+) -> list[Sentence]:
     kept: list[Sentence] = [sentence for sentence in sentences if _key(sentence) not in held_out]
     if leaks := len(sentences) - len(kept):
-        logger.warning("%s: left out %d sentences that are in a dev or test set.", path, leaks)
+        logger.warning("%s: left out %d sentences that are in a dev or test set.", name, leaks)
     return kept
 
 
