@@ -16,15 +16,15 @@ _COLUMNS = {"lang": "lang_ids", "start": "start_frames", "end": "end_frames"}
 def to_k2(lattice: Lattice, scales: Scales | None = None) -> k2.Fsa:
     """Return an acceptor whose labels index `lattice.words`, scored with these scales.
 
-    The arcs also carry `am_scores`, `lm_scores`, `lang_ids`, `start_frames` and `end_frames`, and
-    `fsa.lattice` holds the tables for `from_k2`. k2's operations pass all of them on.
+    The arcs also carry `lang_ids`, `start_frames`, `end_frames` and each named score, such as
+    `am_scores`. `fsa.lattice` holds the tables for `from_k2`. k2's operations pass all of them on.
     """
     is_end = lattice.arcs["dst"] == lattice.num_nodes - 1
     order = np.lexsort((lattice.arcs["word"], is_end, lattice.arcs["src"]))
     by_source = lattice.take(order)
     arcs = by_source.arcs
     labels = np.where(is_end[order], -1, arcs["word"])
-    scores = by_source.weights(scales or Scales()).astype(np.float32)
+    scores = by_source.weights(scales).astype(np.float32)
     table = np.stack([arcs["src"], arcs["dst"], labels, scores.view(np.int32)], axis=1)
     fsa = k2.Fsa(torch.from_numpy(table))
     for name, values in by_source.scores.items():
@@ -33,14 +33,14 @@ def to_k2(lattice: Lattice, scales: Scales | None = None) -> k2.Fsa:
         setattr(fsa, attribute, torch.tensor(arcs[column].copy()))
     symbols = dict(enumerate(lattice.words))
     fsa.labels_sym = k2.SymbolTable(symbols, {word: label for label, word in symbols.items()})
-    fsa.lattice = lattice
+    fsa.lattice = replace(lattice, scales=scales or lattice.scales)
     return fsa
 
 
 def from_k2(fsa: k2.Fsa) -> Lattice:
     """Return the lattice in one acyclic acceptor that came from `to_k2`.
 
-    Its scores are read from `am_scores` and `lm_scores`, not from `fsa.scores`.
+    Its scores are read from `am_scores` and the like, not from `fsa.scores`.
     """
     if not hasattr(fsa, "lattice"):
         raise CsasrError("This FSA has no word table or times. Start from one that `to_k2` made.")

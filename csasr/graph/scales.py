@@ -5,37 +5,33 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from csasr.errors import CsasrError
-
-_SUREST = 1e-4
-
-
-def log_odds(posteriors: NDArray[np.float64]) -> NDArray[np.float64]:
-    """A word with no rival in the lattice is only taken to be very sure."""
-    clipped = posteriors.clip(_SUREST, 1 - _SUREST)
-    return np.log(clipped / (1 - clipped))
 
 
 @dataclass(frozen=True)
 class Calibration:
-    """A word's confidence is `sigmoid(slope * logit(posterior) + intercept)`.
+    """A word's confidence is the sigmoid of a weighted sum. By default it is the raw posterior.
 
-    Path scores are multiplied by `posterior_scale` before they become posteriors.
+    Attributes:
+        posterior_scale: Multiplies path scores before they become posteriors.
+        log_odds: The weight of the log odds of the word's posterior.
+        neighbours: That of the mean posterior of the words around it.
+        acoustic: That of its acoustic score for each frame.
+        lm: That of its LM score.
+        duration: That of the logarithm of its number of frames.
     """
 
     posterior_scale: float = 1.0
-    slope: float = 1.0
     intercept: float = 0.0
+    log_odds: float = 1.0
+    neighbours: float = 0.0
+    acoustic: float = 0.0
+    lm: float = 0.0
+    duration: float = 0.0
 
     def __post_init__(self) -> None:
         if not (all(map(math.isfinite, asdict(self).values())) and self.posterior_scale > 0):
             raise CsasrError(f"{self}: values must be finite, and the posterior scale above 0.")
-
-    def confidences(self, posteriors: NDArray[np.float64]) -> NDArray[np.float64]:
-        return (1 + np.tanh((self.slope * log_odds(posteriors) + self.intercept) / 2)) / 2
 
 
 @dataclass(frozen=True)

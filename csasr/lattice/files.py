@@ -2,7 +2,7 @@
 
 import json
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -14,20 +14,22 @@ from csasr.lattice.lattice import NO_WORD, WORD_ARC, Lattice
 from csasr.text.tokens import TokenTable
 
 LATTICE_FOLDER = FolderFormat("lattices", 1, ("shard-*.npz",), "Make them with `csasr decode`.")
-MAX_FRAMES = 10_000_000
+_MAX_FRAMES = 10_000_000
 _DAMAGE = (zipfile.BadZipFile, CsasrError, EOFError, KeyError, OverflowError, TypeError, ValueError)
 
 
 def write_lattices(
-    path: Path, lattices: Iterable[tuple[str, Lattice]], arcs_per_shard: int = 1_000_000
+    path: Path | str,
+    lattices: Iterable[tuple[str, Lattice]] | Mapping[str, Lattice],
+    arcs_per_shard: int = 1_000_000,
 ) -> None:
     """Write one model's lattices to the folder `path`, whole or not at all, a shard at a time."""
     ids: set[str] = set()
     digest = ""
     shard: dict[str, Lattice] = {}
     num_shards = num_arcs = 0
-    with LATTICE_FOLDER.writing(path) as partial:
-        for utterance, lattice in lattices:
+    with LATTICE_FOLDER.writing(Path(path)) as partial:
+        for utterance, lattice in lattices.items() if isinstance(lattices, Mapping) else lattices:
             digest = digest or lattice.token_digest
             if utterance in ids:
                 raise CsasrError(f"{path}: two lattices have the id '{utterance}'. Rename one.")
@@ -133,7 +135,7 @@ def _fault(lattice: Lattice, size: int) -> str | None:
         return "missing arcs, or arcs of another type"
     if not all(isinstance(text, str) for text in lattice.words + lattice.langs):
         return "a word or language that is not text"
-    if not (lattice.num_frames <= MAX_FRAMES and 0 < lattice.frame_shift < np.inf):
+    if not (lattice.num_frames <= _MAX_FRAMES and 0 < lattice.frame_shift < np.inf):
         return "an impossible length or frame shift"
     if not {"am", "lm"} <= lattice.scores.keys():
         return "no 'am' or no 'lm' score"

@@ -9,19 +9,15 @@ from numpy.typing import ArrayLike, NDArray
 from csasr.errors import CsasrError
 from csasr.graph.openfst import Records
 from csasr.graph.scales import Scales
-from csasr.lattice.paths import (
-    Floats,
-    Indices,
-    arc_excess,
-    arc_posteriors,
-    best_arcs,
-    word_posteriors,
-)
+from csasr.lattice.evidence import coefficients, sigmoid, word_evidence
+from csasr.lattice.paths import Floats, Indices, arc_excess, arc_posteriors, best_arcs
 from csasr.lattice.pieces import join_pieces
 from csasr.results import Transcript, Word
 
 WORD_ARC = np.dtype([(name, "<i4") for name in ("src", "dst", "word", "lang", "start", "end")])
 NO_WORD = 0
+HOTWORD = "hotword"
+"""The name of the score that holds the bonuses of hotwords."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,9 +62,14 @@ class Lattice:
         return int(self.arcs["dst"][-1]) + 1
 
     @property
+    def num_words(self) -> int:
+        """How many the best path has."""
+        return len(self._spoken(self.best_arcs()))
+
+    @property
     def density(self) -> float:
         """Arcs for each word of the best path."""
-        return self.num_arcs / max(1, len(self.best_arcs()) - 1)
+        return self.num_arcs / max(1, self.num_words)
 
     def weights(self, scales: Scales | None = None) -> Floats:
         """Return each arc's scores as one."""
@@ -106,8 +107,12 @@ class Lattice:
     def transcript(self, path: Indices, scales: Scales | None = None) -> Transcript:
         """Return the words on these arcs, with calibrated confidences."""
         scales = scales or self.scales
-        posteriors = word_posteriors(self.arcs, self.posteriors(scales), path, self.num_frames)
-        return self.words_of(path, scales.calibration.confidences(posteriors))
+        conf = sigmoid(self.evidence(path, scales) @ coefficients(scales.calibration))
+        return self.words_of(self._spoken(path), conf)
+
+    def evidence(self, path: Indices, scales: Scales | None = None) -> Floats:
+        """Return a row for each word on these arcs, from which its confidence is made."""
+        return word_evidence(self.arcs, self.scores, self.posteriors(scales), self._spoken(path))
 
     def words_of(self, path: Indices, confidences: Floats) -> Transcript:
         """Return the words on these arcs, given a confidence for each arc."""
@@ -135,15 +140,19 @@ class Lattice:
         return replace(lattice, scales=scales or self.scales)
 
     def keep(self, chosen: NDArray[np.bool_]) -> "Lattice":
-        """Return only the chosen arcs, which must make up whole paths, with their nodes and words."""
+        """Return only the chosen arcs, which must make up whole paths, and their words."""
         lattice = self.take(np.flatnonzero(chosen))
         arcs = lattice.arcs
         nodes = np.union1d([0], arcs["dst"])
         arcs["src"], arcs["dst"] = nodes.searchsorted(arcs["src"]), nodes.searchsorted(arcs["dst"])
-        used, arcs["word"] = np.unique(arcs["word"], return_inverse=True)
+        used = np.union1d([NO_WORD], arcs["word"])
+        arcs["word"] = used.searchsorted(arcs["word"])
         return replace(lattice, words=tuple(self.words[word] for word in used.tolist()))
 
     def take(self, index: Sequence[int] | NDArray[np.intp] | NDArray[np.int32]) -> "Lattice":
         """Return copies of these arcs and their scores. The caller then renumbers the nodes."""
         scores = {name: values.take(index) for name, values in self.scores.items()}
         return replace(self, arcs=self.arcs.take(index), scores=scores)
+
+    def _spoken(self, path: Indices) -> Indices:
+        return path[self.arcs["word"][path] != NO_WORD]

@@ -94,11 +94,14 @@ def arc_posteriors(arcs: Records, weights: Floats) -> Floats:
 
 
 @numba.njit(cache=True, nogil=True)
-def word_posteriors(arcs: Records, posteriors: Floats, path: Indices, num_frames: int) -> Floats:
+def word_posteriors(arcs: Records, posteriors: Floats, path: Indices) -> Floats:
     """Return, for each arc of a path, its word's highest posterior in any of its frames.
 
     This is the C_max of Wessel et al. (2001): the same word at slightly other times counts.
     """
+    num_frames = 0
+    for i in range(len(arcs)):
+        num_frames = max(num_frames, arcs[i]["end"] + 1)
     word_at = np.zeros(num_frames, dtype=np.int64)
     for i in path:
         word_at[arcs[i]["start"] : arcs[i]["end"]] = arcs[i]["word"]
@@ -110,6 +113,7 @@ def word_posteriors(arcs: Records, posteriors: Floats, path: Indices, num_frames
                     support[frame] += posteriors[i]
     peaks = np.zeros(len(path))
     for nth in range(len(path)):
+        peaks[nth] = posteriors[path[nth]]
         for frame in range(arcs[path[nth]]["start"], arcs[path[nth]]["end"]):
             peaks[nth] = max(peaks[nth], min(support[frame], 1.0))
     return peaks

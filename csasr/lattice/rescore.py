@@ -1,35 +1,57 @@
 """Whole-lattice rescoring with an n-gram model."""
 
-from dataclasses import replace
+from collections.abc import Callable
+from functools import partial
 
 import numba
 import numpy as np
 
 from csasr.graph.openfst import Records
-from csasr.lattice.lattice import NO_WORD, Lattice
+from csasr.lattice.lattice import HOTWORD, NO_WORD, Lattice
+from csasr.lattice.thinning import halved
 from csasr.lm.ngram import EOS, NgramModel, Trie
 from csasr.lm.step import step
 from csasr.lm.tree import Ids
 
-_COPY = np.dtype([("arc", "i4"), ("src", "i4"), ("dst", "i4"), ("lm", "f4")])
+ARC_COPY = np.dtype([("arc", "i4"), ("src", "i4"), ("dst", "i4"), ("lm", "f4")])
+MAX_ARCS = 4_000_000
+
+Splitter = Callable[[Lattice, int], Records | None]
+"""It returns an `ARC_COPY` for each arc in each LM state, or None past this many."""
 
 
-def rescore_with_ngram(lattice: Lattice, lm: NgramModel) -> Lattice:
-    """Return the same paths, each with exactly this model's score as its `lm` score.
+def rescore_with_ngram(
+    lattice: Lattice, lm: NgramModel, name: str = "lm", max_arcs: int = MAX_ARCS
+) -> Lattice:
+    """Return the same paths, each with exactly this model's score under `name`.
 
-    Nodes are split by the model's state. A word that it lacks is scored as `<unk>`. A lattice of
-    pieces needs a model over token symbols.
+    A word that the model lacks is scored as `<unk>`, but a hotword keeps the LM score that the
+    search gave it. A lattice of pieces needs a model over token symbols. One that would grow past
+    `max_arcs` is thinned until it fits, and marked `oversized`.
     """
-    word_ids = lm.encode(lattice.words)
-    capacity, count = 4 * lattice.num_arcs, -1
-    while count < 0:
-        copies: Records = np.empty(capacity, dtype=_COPY)
-        count = _split_nodes(lattice.arcs, word_ids, lm.trie, lm.start, copies)
-        capacity *= 4
-    copies = copies.take(np.argsort(copies["dst"][:count], kind="stable"))
-    split = lattice.take(copies["arc"])
-    split.arcs["src"], split.arcs["dst"] = copies["src"], copies["dst"]
-    return replace(split, scores={**split.scores, "lm": copies["lm"].copy()})
+    return expand(lattice, partial(split_by_ngram, lm), name, max_arcs)
+
+
+def expand(lattice: Lattice, split: Splitter, name: str, max_arcs: int) -> Lattice:
+    """Split the nodes by an LM's states, and put its scores on the arcs."""
+    while (copies := split(lattice, max(max_arcs, len(lattice.best_arcs())))) is None:
+        lattice = halved(lattice)
+    copies = copies.take(np.argsort(copies["dst"], kind="stable"))
+    result = lattice.take(copies["arc"])
+    result.arcs["src"], result.arcs["dst"] = copies["src"], copies["dst"]
+    is_hotword = result.scores.get(HOTWORD, 0) != 0
+    return result.with_score(name, np.where(is_hotword, result.scores["lm"], copies["lm"]))
+
+
+def split_by_ngram(lm: NgramModel, lattice: Lattice, max_arcs: int) -> Records | None:
+    word_ids, capacity = lm.encode(lattice.words), lattice.num_arcs
+    while True:
+        capacity = min(4 * capacity, max_arcs)
+        copies: Records = np.empty(capacity, dtype=ARC_COPY)
+        if (count := _split_nodes(lattice.arcs, word_ids, lm.trie, lm.start, copies)) >= 0:
+            return copies[:count]
+        if capacity == max_arcs:
+            return None
 
 
 @numba.njit(cache=True, nogil=True)

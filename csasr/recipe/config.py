@@ -1,7 +1,7 @@
 """The recipe's settings. A relative path starts from the config file's folder."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import Field, field_validator, model_validator
 
@@ -66,20 +66,38 @@ class LmConfig(Settings):
         return text
 
 
+Method = Literal[
+    "ctc-greedy-search",
+    "ctc-decoding",
+    "shallow-fusion",
+    "1best",
+    "1best-hotwords",
+    "nbest",
+    "nbest-rescoring",
+    "whole-lattice-rescoring",
+    "mbr",
+    "nbest-oracle",
+    "lattice-oracle",
+]
+
+
 class DecodeConfig(Settings):
+    # `1best-hotwords` runs only if there is a list. Only `shallow-fusion` needs the token graph.
+    methods: list[Method] = Field(list(get_args(Method)), min_length=1)
     # `k2` gives way to `own`, the search of `csasr transcribe`, where k2 is not installed.
     engine: Literal["k2", "own"] = "k2"
     search: SearchConfig = SearchConfig()
-    # Every combination is tried on dev.
+    density: float = Field(30.0, ge=1)  # The most arcs for each word in the saved lattices.
+    num_paths: int = Field(100, ge=1, le=10_000)  # In an n-best list.
+    # Each of these is tried on dev.
     prior_scales: list[Annotated[float, Field(ge=0, le=1)]] = Field([0.0, 0.3], min_length=1)
-    lm_scales: list[Annotated[float, Field(gt=0)]] = Field(
-        [0.2, 0.3, 0.4, 0.5, 0.65, 0.8, 1.0, 1.25, 1.5], min_length=1
-    )
-    word_bonuses: list[float] = Field([-3, -2, -1, 0, 1, 2, 3, 4], min_length=1)
+    # Tuning starts at the middle value, and stays between the least and the most.
+    lm_scales: list[Annotated[float, Field(gt=0)]] = Field([0.1, 0.7, 3.0], min_length=1)
+    word_bonuses: list[float] = Field([-8.0, 0.0, 8.0], min_length=1)
 
 
 class ScoreConfig(Settings):
-    hotwords: Path | None = None  # The list that B-MER and U-MER go by.
+    hotwords: Path | None = None  # The list of `1best-hotwords`, and of B-MER and U-MER.
 
 
 class RecipeConfig(Settings):

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
@@ -17,6 +18,7 @@ from csasr.fsa.install import k2_problem
 from csasr.graph.config import SearchConfig
 from csasr.graph.graph import Graph
 from csasr.graph.scales import Scales
+from csasr.hotwords.bias import Bias
 from csasr.lattice.lattice import Lattice
 from csasr.model.acoustic import AcousticModel
 from csasr.recipe.fingerprint import fingerprint
@@ -31,6 +33,17 @@ _CUTS_AT_ONCE = 64
 
 class LatticeDecoder(Protocol):
     def decode(self, log_probs: Sequence[LogProbs], scales: Scales) -> list[Lattice]: ...
+
+
+@dataclass(frozen=True)
+class BiasedDecoder:
+    """Our search, listening for the same hotwords in every utterance."""
+
+    decoder: Decoder
+    hotwords: Bias
+
+    def decode(self, log_probs: Sequence[LogProbs], scales: Scales) -> list[Lattice]:
+        return self.decoder.decode(log_probs, scales, self.hotwords)
 
 
 class AcousticScores:

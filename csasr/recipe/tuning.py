@@ -1,63 +1,74 @@
-"""Choosing the LM scale and the word bonus together, on the dev set's lattices."""
+"""Tuning a graph's scales and the prior scale on the dev set."""
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from statistics import median_low
 
-import numpy as np
-from scipy.ndimage import gaussian_filter
-
 from csasr.graph.scales import Scales
-from csasr.lattice.lattice import Lattice
+from csasr.lattice.calibration import calibrate
+from csasr.lattice.tuning import WORDS, Limits, Tuned, tune_scales
 from csasr.recipe.config import DecodeConfig
-from csasr.scoring.score import score
+from csasr.recipe.decoding import AcousticScores, LatticeDecoder, decode_cuts
 from csasr.scoring.utterances import Utterance
+
+_MAX_DECODES = 4
+_FAR_RATIO, _FAR_BONUS = 1.3, 2.0
 
 
 @dataclass(frozen=True)
-class Sweep:
-    """Dev MER for each LM scale (rows) and word bonus (columns), and the choice among them."""
+class Trial:
+    """The winner on the lattices of one search of dev."""
 
     prior_scale: float
-    lm_scales: list[float]
-    word_bonuses: list[float]
-    mers: list[list[float]]
-    scales: Scales
-    mer: float
-    smoothed_mer: float
+    searched_with: Scales
+    winner: Tuned
+
+    @property
+    def moved_far(self) -> bool:
+        old, new = self.searched_with, self.winner.scales
+        low, high = sorted([old.lm_scale, new.lm_scale])
+        return high > _FAR_RATIO * low or abs(new.word_bonus - old.word_bonus) > _FAR_BONUS
 
     def __str__(self) -> str:
-        return (
-            f"dev MER {self.mer:.1f} with LM scale {self.scales.lm_scale:g}, "
-            f"word bonus {self.scales.word_bonus:g} and prior scale {self.prior_scale:g}"
-        )
+        winner = self.winner
+        return f"dev MER {winner.mer:.1f} with {winner.scales}, prior scale {self.prior_scale:g}"
 
 
-def middle_of_grid(config: DecodeConfig) -> Scales:
-    return Scales(median_low(config.lm_scales), median_low(config.word_bonuses))
+def limits_of(config: DecodeConfig) -> Limits:
+    lists = {"lm": config.lm_scales, WORDS: config.word_bonuses}
+    return {name: (min(values), max(values)) for name, values in lists.items()}
 
 
-def sweep_scales(
-    lattices: Mapping[str, Lattice],
+def tune_search(
+    decoder: LatticeDecoder,
+    scores: AcousticScores,
     refs: Mapping[str, Utterance],
     config: DecodeConfig,
-    prior_scale: float,
-) -> Sweep:
-    """Try every pair. A pair is judged with its neighbours, as a small dev set has lucky spots."""
+    prior_scales: Sequence[float],
+) -> tuple[Trial, list[Trial]]:
+    """Return the best trial, with its confidences calibrated, and all that were made.
 
-    def mer(scales: Scales) -> float:
-        texts = {id: lattice.best_path(scales).text for id, lattice in lattices.items()}
-        return score(refs, {id: Utterance.from_text(id, text) for id, text in texts.items()}).mer
+    Lattices hold only the paths that the search's scales favoured. So when the winner is far from
+    those, dev is searched again with it.
+    """
+    scales = Scales(median_low(config.lm_scales), median_low(config.word_bonuses))
+    trials, finalists = [], []
+    for prior_scale in prior_scales:
+        for _ in range(_MAX_DECODES):
+            lattices = dict(decode_cuts(decoder, scores, scales, prior_scale, "Tuning"))
+            trial = Trial(
+                prior_scale, scales, tune_scales(lattices, refs, scales, limits_of(config))
+            )
+            trials.append(trial)
+            scales = trial.winner.scales
+            if not trial.moved_far:
+                break
+        calibrated = replace(trial.winner, scales=calibrate(lattices, refs, scales))
+        finalists.append(replace(trial, winner=calibrated))
+    return min(finalists, key=lambda trial: trial.winner.smoothed_mer), trials
 
-    lm_scales, bonuses = sorted(config.lm_scales), sorted(config.word_bonuses)
-    mers = [[mer(Scales(lm_scale, bonus)) for bonus in bonuses] for lm_scale in lm_scales]
-    smoothed = gaussian_filter(np.array(mers), sigma=0.7, mode="nearest")
-    row, column = divmod(int(smoothed.argmin()), len(bonuses))
-    best = Scales(lm_scales[row], bonuses[column])
-    return Sweep(prior_scale, lm_scales, bonuses, mers, best, mers[row][column], smoothed.min())
 
-
-def write_sweeps(path: Path, sweeps: Sequence[Sweep]) -> None:
-    path.write_text(json.dumps([asdict(sweep) for sweep in sweeps]) + "\n", encoding="utf-8")
+def write_trials(path: Path, trials: Sequence[Trial]) -> None:
+    path.write_text(json.dumps(list(map(asdict, trials)), indent=1) + "\n", encoding="utf-8")

@@ -44,6 +44,15 @@ class WorkDir:
         """Return a hash of each prepared set's audio and text."""
         return json.loads(read_text(self.digests_file))
 
+    def hotwords(self, named: Path | None) -> Path | None:
+        """Return the list that the config names, or else the corpus's own if it has one."""
+        listed = named or self.corpus / "hotwords.txt"
+        return listed if listed.exists() else None
+
+    def lattices(self, name: str) -> Path:
+        """Return the folder of a set's lattices from HLG."""
+        return self.decode / name / "1best.lattices"
+
     def held_out(self) -> list[str]:
         """Return the sets that are decoded, `dev` first."""
         return sorted(self.digests().keys() - {"train"}, key=lambda name: (name != "dev", name))

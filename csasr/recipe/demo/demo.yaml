@@ -30,4 +30,3 @@ augment:
   spec_augment_prob: 0.2
 decode:
   search: {max_active: 500}
-  lm_scales: [0.4, 0.5, 0.65, 0.8, 1.0, 1.25, 1.5]

@@ -1,64 +1,117 @@
 """Stage 6: tune the scales on dev, then decode every held-out set and keep its lattices."""
 
 import logging
-from dataclasses import asdict
 from pathlib import Path
 
 from csasr.data.cuts import read_cuts
 from csasr.files import replacing
+from csasr.graph.build import build_token_graph
+from csasr.graph.config import SearchConfig
 from csasr.graph.graph import Graph, save_scales
-from csasr.lattice.files import read_lattices, write_lattices
+from csasr.graph.scales import Scales
+from csasr.hotwords.bias import compile_hotwords
+from csasr.lattice.files import write_lattices
+from csasr.lattice.thinning import report_oversized, thinned
+from csasr.lm.kneser_ney import train_kneser_ney
 from csasr.model.acoustic import AcousticModel
 from csasr.recipe.config import RecipeConfig
-from csasr.recipe.decoding import cached_scores, choose_decoder, decode_cuts
+from csasr.recipe.decoding import (
+    BiasedDecoder,
+    LatticeDecoder,
+    cached_scores,
+    choose_decoder,
+    decode_cuts,
+)
 from csasr.recipe.transcripts import references, write_transcripts
-from csasr.recipe.tuning import Sweep, middle_of_grid, sweep_scales, write_sweeps
+from csasr.recipe.tuning import Trial, tune_search, write_trials
 from csasr.recipe.work_dir import WorkDir
 from csasr.runtime.model_folder import Tuning
+from csasr.search.decoder import Decoder
 from csasr.search.greedy import greedy_search
 
 logger = logging.getLogger(__name__)
 
+# With no LM, the best path is never behind.
+_NARROW = SearchConfig(search_beam=4, lattice_beam=2, max_active=50)
+
 
 def run(config: RecipeConfig, work: WorkDir) -> None:
-    model, settings = AcousticModel.load(work.model), config.decode
-    tokens = model.tokenizer.tokens
-    cuts = {name: read_cuts(work.cuts, name) for name in work.held_out()}
-    scores = {name: cached_scores(work, model, name, own) for name, own in cuts.items()}
-    dev = references(cuts["dev"])
-
-    def decode(method: str, graph: Path, prior_scales: list[float], folder: Path) -> Sweep:
-        """Write one method's lattices and words. Return its best sweep on dev."""
-        decoder = choose_decoder(Graph.load(graph, tokens), model, settings.search, settings.engine)
-        sweeps = []
-        # Lattices only hold paths that the search's scales favoured, so it starts in mid-grid.
-        scales = middle_of_grid(settings)
-        for prior_scale in prior_scales:
-            lattices = decode_cuts(decoder, scores["dev"], scales, prior_scale, f"Tuning {method}")
-            sweeps.append(sweep_scales(dict(lattices), dev, settings, prior_scale))
-        sweeps.sort(key=lambda sweep: sweep.smoothed_mer)
-        best = sweeps[0]
-        logger.info("%s: %s", method, best)
-        for name, own in scores.items():
-            path = folder / name / f"{method}.lattices"
-            write_lattices(path, decode_cuts(decoder, own, best.scales, best.prior_scale, name))
-            words = ((id, lattice.best_path(best.scales)) for id, lattice in read_lattices(path))
-            write_transcripts(folder / name / f"{method}.jsonl", words)
-        write_sweeps(folder / f"{method}.tuning.json", sweeps)
-        return best
-
+    methods, fused = config.decode.methods, None
     with replacing(work.decode) as folder:
-        best = decode("1best", work.graph, settings.prior_scales, folder)
-        fused = decode("shallow-fusion", work.token_graph, [best.prior_scale], folder)
-        for name, own in scores.items():
-            words = (
-                (id, greedy_search(log_probs, tokens, model.info.frame_shift))
-                for batch in own.batches(prior_scale=0)
-                for id, log_probs in batch.items()
-            )
-            write_transcripts(folder / name / "ctc-greedy-search.jsonl", words)
-    save_scales(work.graph, best.scales)
-    save_scales(work.token_graph, fused.scales)
-    tuning = Tuning(prior_scale=best.prior_scale, search=settings.search, **asdict(best.scales))
+        stage = _Stage(config, work, folder)
+        graph = Graph.load(work.graph, stage.tokens)
+        best = stage.tune_and_decode("1best", graph, config.decode.prior_scales)
+        if "1best-hotwords" in methods and (listed := work.hotwords(config.score.hotwords)):
+            stage.decode_with_hotwords(graph, best, listed)
+        if "shallow-fusion" in methods:
+            graph = Graph.load(work.token_graph, stage.tokens)
+            fused = stage.tune_and_decode("shallow-fusion", graph, [best.prior_scale])
+        if "ctc-decoding" in methods:
+            stage.decode_without_lm()
+        if "ctc-greedy-search" in methods:
+            stage.decode_greedily()
+    save_scales(work.graph, best.winner.scales)
+    if fused:
+        save_scales(work.token_graph, fused.winner.scales)
+    scales = best.winner.scales.to_json()
+    tuning = Tuning(prior_scale=best.prior_scale, search=config.decode.search, **scales)
     with replacing(work.model.tuning_file) as new:
         new.write_text(tuning.model_dump_json(indent=1), encoding="utf-8")
+
+
+class _Stage:
+    """Each method writes `<set>/<method>.jsonl` in `folder`."""
+
+    def __init__(self, config: RecipeConfig, work: WorkDir, folder: Path) -> None:
+        self._settings, self._work, self._folder = config.decode, work, folder
+        self._model = model = AcousticModel.load(work.model)
+        self.tokens, self._shift = model.tokenizer.tokens, model.info.frame_shift
+        cuts = {name: read_cuts(work.cuts, name) for name in work.held_out()}
+        self._scores = {name: cached_scores(work, model, name, own) for name, own in cuts.items()}
+        self._dev = references(cuts["dev"])
+
+    def tune_and_decode(self, method: str, graph: Graph, prior_scales: list[float]) -> Trial:
+        """Tuning uses our own search: it is faster, and `transcribe` is what gets the results."""
+        settings = self._settings
+        ours = Decoder(graph, self.tokens, settings.search, self._shift)
+        best, trials = tune_search(ours, self._scores["dev"], self._dev, settings, prior_scales)
+        logger.info("%s: %s", method, best)
+        decoder = choose_decoder(graph, self._model, settings.search, settings.engine)
+        self._decode(method, decoder, best.winner.scales, best.prior_scale)
+        write_trials(self._folder / f"{method}.tuning.json", trials)
+        return best
+
+    def decode_with_hotwords(self, graph: Graph, best: Trial, listed: Path) -> None:
+        decoder = Decoder(graph, self.tokens, self._settings.search, self._shift)
+        biased = BiasedDecoder(decoder, compile_hotwords(listed, self._work.model))
+        self._decode("1best-hotwords", biased, best.winner.scales, best.prior_scale)
+
+    def decode_without_lm(self) -> None:
+        """Search the CTC topology alone: a graph of single tokens, whose LM has no weight."""
+        symbols = [
+            s for s, lang in zip(self.tokens.symbols, self.tokens.langs, strict=True) if lang
+        ]
+        graph = build_token_graph(train_kneser_ney([symbols], 1), self.tokens)
+        decoder = Decoder(graph, self.tokens, _NARROW, self._shift)
+        self._decode("ctc-decoding", decoder, Scales(0, 0), prior_scale=0)
+
+    def decode_greedily(self) -> None:
+        for name, scores in self._scores.items():
+            words = (
+                (id, greedy_search(log_probs, self.tokens, self._shift))
+                for batch in scores.batches(prior_scale=0)
+                for id, log_probs in batch.items()
+            )
+            write_transcripts(self._folder / name / "ctc-greedy-search.jsonl", words)
+
+    def _decode(
+        self, method: str, decoder: LatticeDecoder, scales: Scales, prior_scale: float
+    ) -> None:
+        for name, scores in self._scores.items():
+            words, kept = {}, {}
+            for id, lattice in decode_cuts(decoder, scores, scales, prior_scale, name):
+                words[id], kept[id] = lattice.best_path(), thinned(lattice, self._settings.density)
+            write_lattices(self._folder / name / f"{method}.lattices", kept)
+            if method in self._settings.methods:
+                write_transcripts(self._folder / name / f"{method}.jsonl", words.items())
+            report_oversized(f"{method} on {name}", sum(own.oversized for own in kept.values()))

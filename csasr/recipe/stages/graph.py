@@ -15,7 +15,7 @@ logger = logging.getLogger(__name__)
 def run(config: RecipeConfig, work: WorkDir) -> None:
     tokens = Tokenizer.load(work.lang).tokens
     hlg = build_graph(Lexicon.read(work.lexicon_file, tokens), read_arpa(work.lm_file), tokens)
-    token_graph = build_token_graph(read_arpa(work.token_lm_file), tokens)
     logger.info("HLG: %d words, %d states, %d arcs", hlg.num_words, hlg.num_states, hlg.num_arcs)
     hlg.save(work.graph)
-    token_graph.save(work.token_graph)
+    if "shallow-fusion" in config.decode.methods:
+        build_token_graph(read_arpa(work.token_lm_file), tokens).save(work.token_graph)

@@ -1,36 +1,100 @@
-"""Stage 7: rescore the saved lattices with the larger LM."""
+"""Stage 7: the methods that need only the saved lattices, and not the network."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
 
 from csasr.data.cuts import read_cuts
 from csasr.files import replacing
+from csasr.graph.scales import Scales
+from csasr.lattice.calibration import calibrate
+from csasr.lattice.confusion import mbr_path
 from csasr.lattice.files import read_lattices
 from csasr.lattice.lattice import Lattice
+from csasr.lattice.nbest import nbest, nbest_lattice
+from csasr.lattice.oracle import oracle_path
 from csasr.lattice.rescore import rescore_with_ngram
-from csasr.lm.arpa import read_arpa
+from csasr.lattice.thinning import report_oversized
+from csasr.lattice.tuning import tune_scales
+from csasr.lm.files import read_lm
+from csasr.lm.ngram import NgramModel
 from csasr.recipe.config import RecipeConfig
 from csasr.recipe.transcripts import references, write_transcripts
-from csasr.recipe.tuning import sweep_scales, write_sweeps
+from csasr.recipe.tuning import Trial, limits_of, write_trials
 from csasr.recipe.work_dir import WorkDir
+from csasr.results import Transcript
+from csasr.scoring.utterances import Utterance
 
 logger = logging.getLogger(__name__)
 
-METHOD = "whole-lattice-rescoring"
+
+class _SecondPass:
+    """The larger LM, with scales that are tuned for it when it is first needed."""
+
+    def __init__(self, config: RecipeConfig, work: WorkDir, folder: Path) -> None:
+        self._config, self._work, self._folder = config, work, folder
+        self.oversized = 0
+
+    def best_path(self, lattice: Lattice) -> Transcript:
+        rescored = rescore_with_ngram(lattice, self._lm)
+        self.oversized += rescored.oversized and not lattice.oversized
+        return rescored.best_path(self._scales)
+
+    @cached_property
+    def _lm(self) -> NgramModel:
+        return read_lm(self._work.rescoring_lm_file)
+
+    @cached_property
+    def _scales(self) -> Scales:
+        work, first = self._work, self._work.model.tuning
+        refs = references(read_cuts(work.cuts, "dev"))
+        saved = read_lattices(work.lattices("dev"))
+        lattices = {id: rescore_with_ngram(lattice, self._lm) for id, lattice in saved}
+        tuned = tune_scales(lattices, refs, first.scales, limits_of(self._config.decode))
+        scales = calibrate(lattices, refs, tuned.scales)
+        trial = Trial(first.prior_scale, first.scales, replace(tuned, scales=scales))
+        logger.info("Rescoring: %s", trial)
+        write_trials(self._folder / "rescoring.tuning.json", [trial])
+        return scales
+
+
+@dataclass
+class _Case:
+    lattice: Lattice
+    ref: Utterance
+    num_paths: int
+    second_pass: _SecondPass
+
+    @cached_property
+    def paths(self) -> Lattice:
+        return nbest_lattice(nbest(self.lattice, n=self.num_paths))
+
+
+_METHODS: dict[str, Callable[[_Case], Transcript]] = {
+    "nbest": lambda case: case.paths.best_path(),
+    "nbest-rescoring": lambda case: case.second_pass.best_path(case.paths),
+    "whole-lattice-rescoring": lambda case: case.second_pass.best_path(case.lattice),
+    "mbr": lambda case: mbr_path(case.lattice),
+    "nbest-oracle": lambda case: oracle_path(case.paths, case.ref.words),
+    "lattice-oracle": lambda case: oracle_path(case.lattice, case.ref.words),
+}
 
 
 def run(config: RecipeConfig, work: WorkDir) -> None:
-    lm = read_arpa(work.rescoring_lm_file)
-
-    def rescored(name: str) -> Iterator[tuple[str, Lattice]]:
-        for id, lattice in read_lattices(work.decode / name / "1best.lattices"):
-            yield id, rescore_with_ngram(lattice, lm)
-
-    dev = references(read_cuts(work.cuts, "dev"))
-    best = sweep_scales(dict(rescored("dev")), dev, config.decode, work.model.tuning.prior_scale)
-    logger.info("%s: %s", METHOD, best)
     with replacing(work.rescore) as folder:
+        folder.mkdir()
+        second_pass = _SecondPass(config, work, folder)
         for name in work.held_out():
-            words = ((id, lattice.best_path(best.scales)) for id, lattice in rescored(name))
-            write_transcripts(folder / name / f"{METHOD}.jsonl", words)
-        write_sweeps(folder / f"{METHOD}.tuning.json", [best])
+            refs = references(read_cuts(work.cuts, name))
+            results: dict[str, dict[str, Transcript]] = {
+                method: {} for method in config.decode.methods if method in _METHODS
+            }
+            for id, lattice in read_lattices(work.lattices(name)):
+                case = _Case(lattice, refs[id], config.decode.num_paths, second_pass)
+                for method, words in results.items():
+                    words[id] = _METHODS[method](case)
+            for method, words in results.items():
+                write_transcripts(folder / name / f"{method}.jsonl", words.items())
+        report_oversized("Rescoring", second_pass.oversized)

@@ -1,6 +1,8 @@
 """Stage 8: score every method on every held-out set."""
 
 import json
+from itertools import product
+from pathlib import Path
 
 from csasr.data.cuts import read_cuts
 from csasr.files import replacing
@@ -14,14 +16,14 @@ from csasr.text.hotwords import read_hotwords
 
 
 def run(config: RecipeConfig, work: WorkDir) -> None:
-    listed = config.score.hotwords or work.corpus / "hotwords.txt"
-    hotwords = [hotword.phrase for hotword in read_hotwords(listed)] if listed.exists() else None
+    listed = work.hotwords(config.score.hotwords)
+    hotwords = [hotword.phrase for hotword in read_hotwords(listed)] if listed else None
     results = {}
     with replacing(work.results) as folder:
         for name in work.held_out():
             refs = references(read_cuts(work.cuts, name))
-            stages = work.decode, work.rescore
-            files = [path for stage in stages for path in sorted((stage / name).glob("*.jsonl"))]
+            stages = product(config.decode.methods, (work.decode, work.rescore))
+            files = filter(Path.exists, (stage / name / f"{m}.jsonl" for m, stage in stages))
             scores = {path.stem: score(refs, read_utterances(path), hotwords) for path in files}
             write_results(folder, name, scores)
             results[name] = {method: own.to_json() for method, own in scores.items()}

@@ -1,0 +1,1 @@
+"""Rescorers: n-gram models, neural LMs and any Python function."""

@@ -1,0 +1,81 @@
+"""Rescoring whole lattices with an ARPA file or a KenLM binary."""
+
+import math
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from csasr.errors import CsasrError
+from csasr.graph.openfst import Records
+from csasr.lattice.lattice import NO_WORD, Lattice
+from csasr.lattice.rescore import ARC_COPY, MAX_ARCS, expand, split_by_ngram
+from csasr.lattice.rescorer import Turn
+from csasr.lm.files import is_lm, read_lm
+from csasr.lm.ngram import NgramModel
+
+
+class NgramRescorer:
+    """Gives every path this model's score, as `rescore_with_ngram` does.
+
+    Args:
+        lm: A model, an ARPA file or a KenLM binary. Only the last needs the `kenlm` package.
+        name: `lm` replaces the graph's score, and any other name is a score beside it.
+    """
+
+    def __init__(
+        self, lm: NgramModel | Path | str, name: str = "lm", max_arcs: int = MAX_ARCS
+    ) -> None:
+        self.name, self._max_arcs = name, max_arcs
+        if isinstance(lm, NgramModel):
+            self._split = partial(split_by_ngram, lm)
+        elif is_lm(Path(lm)):
+            self._split = partial(split_by_ngram, read_lm(Path(lm)))
+        else:
+            self._split = partial(split_by_kenlm, _open_kenlm(Path(lm)))
+
+    def __call__(self, turns: Sequence[Turn]) -> list[Lattice]:
+        return [expand(turn.lattice, self._split, self.name, self._max_arcs) for turn in turns]
+
+
+def _open_kenlm(path: Path) -> Any:
+    try:
+        import kenlm
+    except ImportError as error:
+        raise CsasrError(
+            f"{path} is not an ARPA file. To read a KenLM binary, run `pip install kenlm`."
+        ) from error
+    config = kenlm.Config()
+    config.show_progress, config.arpa_complain = False, kenlm.ARPALoadComplain.NONE
+    try:
+        return kenlm.Model(str(path), config)
+    except (OSError, UnicodeError) as error:
+        raise CsasrError(
+            f"{path} is neither an ARPA file nor a whole KenLM binary. "
+            "To make an ARPA file from text, run `csasr lm train`."
+        ) from error
+
+
+def split_by_kenlm(model: Any, lattice: Lattice, max_arcs: int) -> Records | None:
+    """Do for a `kenlm.Model` what `split_by_ngram` does for our own."""
+    from kenlm import State
+
+    start, last = State(), lattice.num_nodes - 1
+    model.BeginSentenceWrite(start)
+    # For each old node, the new node of each state.
+    nodes: list[dict[Any, int]] = [{start: 0}, *({} for _ in range(last))]
+    copies, num_nodes = [], 1
+    for i, (src, dst, word, *_) in enumerate(lattice.arcs.tolist()):
+        for state, source in nodes[src].items():
+            score, after = 0.0, state
+            if word != NO_WORD or dst == last:
+                after = State()
+                score = model.BaseScore(state, lattice.words[word] if word else "</s>", after)
+            target = nodes[dst].setdefault(None if dst == last else after, num_nodes)
+            num_nodes = max(num_nodes, target + 1)
+            copies.append((i, source, target, score * math.log(10)))
+        if len(copies) > max_arcs:
+            return None
+    return np.array(copies, dtype=ARC_COPY)
