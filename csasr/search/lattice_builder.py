@@ -47,6 +47,7 @@ class LatticeBuilder:
         self._spans = np.zeros(1, dtype=SPAN)
         self._arcs: list[Spans] = []
         self._num_nodes = 1
+        self._narrowed = False
 
     def add(self, links: Links) -> None:
         """Take the links of the next frames."""
@@ -72,6 +73,7 @@ class LatticeBuilder:
             frame_shift=self._frame_shift,
             token_digest=self._graph.token_digest,
             of_pieces=self._graph.of_pieces,
+            oversized=self._narrowed,
         )
         del spans
         lattice = edit(lattice) if edit else lattice
@@ -105,6 +107,7 @@ class LatticeBuilder:
                 *(spans, len(self._spans), arcs, self._num_nodes),
             )
             beam *= _NARROWING
+            self._narrowed |= num_arcs == FULL
         self._spans = spans[:num_spans].copy()
         if num_arcs:
             self._arcs.append(arcs[:num_arcs].copy())
