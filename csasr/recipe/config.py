@@ -84,7 +84,7 @@ Method = Literal[
 class DecodeConfig(Settings):
     # `1best-hotwords` runs only if there is a list. Only `shallow-fusion` needs the token graph.
     methods: list[Method] = Field(list(get_args(Method)), min_length=1)
-    # `k2` gives way to `own`, the search of `csasr transcribe`, where k2 is not installed.
+    # Of `1best`. `k2` gives way to `own`, the search of `csasr transcribe`, if it is not installed.
     engine: Literal["k2", "own"] = "k2"
     search: SearchConfig = SearchConfig()
     density: float = Field(30.0, ge=1)  # The most arcs for each word in the saved lattices.

@@ -29,4 +29,4 @@ augment:
   packet_loss_prob: 0.05
   spec_augment_prob: 0.2
 decode:
-  search: {max_active: 500}
+  search: {max_active: 500, lattice_beam: 10}

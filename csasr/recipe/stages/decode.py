@@ -14,7 +14,7 @@ from csasr.lattice.files import write_lattices
 from csasr.lattice.thinning import report_oversized, thinned
 from csasr.lm.kneser_ney import train_kneser_ney
 from csasr.model.acoustic import AcousticModel
-from csasr.recipe.config import RecipeConfig
+from csasr.recipe.config import DecodeConfig, RecipeConfig
 from csasr.recipe.decoding import (
     BiasedDecoder,
     LatticeDecoder,
@@ -36,16 +36,23 @@ _NARROW = SearchConfig(search_beam=4, lattice_beam=2, max_active=50)
 
 
 def run(config: RecipeConfig, work: WorkDir) -> None:
-    methods, fused = config.decode.methods, None
+    model, settings = AcousticModel.load(work.model), config.decode
+    methods, fused = settings.methods, None
     with replacing(work.decode) as folder:
-        stage = _Stage(config, work, folder)
-        graph = Graph.load(work.graph, stage.tokens)
-        best = stage.tune_and_decode("1best", graph, config.decode.prior_scales)
+        folder.mkdir()
+        stage = _Stage(settings, work, model, folder)
+        ours = stage.own_search(Graph.load(work.graph, stage.tokens))
+        best = stage.tune("1best", ours, settings.prior_scales)
+        stage.decode(
+            "1best", choose_decoder(ours.graph, model, settings.search, settings.engine), best
+        )
         if "1best-hotwords" in methods and (listed := work.hotwords(config.score.hotwords)):
-            stage.decode_with_hotwords(graph, best, listed)
+            biased = BiasedDecoder(ours, compile_hotwords(listed, work.model))
+            stage.decode("1best-hotwords", biased, best)
         if "shallow-fusion" in methods:
-            graph = Graph.load(work.token_graph, stage.tokens)
-            fused = stage.tune_and_decode("shallow-fusion", graph, [best.prior_scale])
+            ours = stage.own_search(Graph.load(work.token_graph, stage.tokens))
+            fused = stage.tune("shallow-fusion", ours, [best.prior_scale])
+            stage.decode("shallow-fusion", ours, fused)
         if "ctc-decoding" in methods:
             stage.decode_without_lm()
         if "ctc-greedy-search" in methods:
@@ -54,7 +61,7 @@ def run(config: RecipeConfig, work: WorkDir) -> None:
     if fused:
         save_scales(work.token_graph, fused.winner.scales)
     scales = best.winner.scales.to_json()
-    tuning = Tuning(prior_scale=best.prior_scale, search=config.decode.search, **scales)
+    tuning = Tuning(prior_scale=best.prior_scale, search=settings.search, **scales)
     with replacing(work.model.tuning_file) as new:
         new.write_text(tuning.model_dump_json(indent=1), encoding="utf-8")
 
@@ -62,29 +69,28 @@ def run(config: RecipeConfig, work: WorkDir) -> None:
 class _Stage:
     """Each method writes `<set>/<method>.jsonl` in `folder`."""
 
-    def __init__(self, config: RecipeConfig, work: WorkDir, folder: Path) -> None:
-        self._settings, self._work, self._folder = config.decode, work, folder
-        self._model = model = AcousticModel.load(work.model)
+    def __init__(
+        self, settings: DecodeConfig, work: WorkDir, model: AcousticModel, folder: Path
+    ) -> None:
+        self._settings, self._folder = settings, folder
         self.tokens, self._shift = model.tokenizer.tokens, model.info.frame_shift
         cuts = {name: read_cuts(work.cuts, name) for name in work.held_out()}
         self._scores = {name: cached_scores(work, model, name, own) for name, own in cuts.items()}
-        self._dev = references(cuts["dev"])
+        self._refs = references(cuts["dev"])
 
-    def tune_and_decode(self, method: str, graph: Graph, prior_scales: list[float]) -> Trial:
+    def own_search(self, graph: Graph) -> Decoder:
+        return Decoder(graph, self.tokens, self._settings.search, self._shift)
+
+    def tune(self, method: str, ours: Decoder, prior_scales: list[float]) -> Trial:
         """Tuning uses our own search: it is faster, and `transcribe` is what gets the results."""
-        settings = self._settings
-        ours = Decoder(graph, self.tokens, settings.search, self._shift)
-        best, trials = tune_search(ours, self._scores["dev"], self._dev, settings, prior_scales)
+        dev = self._scores["dev"]
+        best, trials = tune_search(ours, dev, self._refs, self._settings, prior_scales)
         logger.info("%s: %s", method, best)
-        decoder = choose_decoder(graph, self._model, settings.search, settings.engine)
-        self._decode(method, decoder, best.winner.scales, best.prior_scale)
         write_trials(self._folder / f"{method}.tuning.json", trials)
         return best
 
-    def decode_with_hotwords(self, graph: Graph, best: Trial, listed: Path) -> None:
-        decoder = Decoder(graph, self.tokens, self._settings.search, self._shift)
-        biased = BiasedDecoder(decoder, compile_hotwords(listed, self._work.model))
-        self._decode("1best-hotwords", biased, best.winner.scales, best.prior_scale)
+    def decode(self, method: str, decoder: LatticeDecoder, tuned: Trial) -> None:
+        self._decode(method, decoder, tuned.winner.scales, tuned.prior_scale)
 
     def decode_without_lm(self) -> None:
         """Search the CTC topology alone: a graph of single tokens, whose LM has no weight."""
