@@ -25,7 +25,7 @@ class SegmenterConfig(Settings):
 
     # Speech starts at the first of these probabilities, and goes on down to the second.
     onset: float = Field(default=0.4, gt=0, lt=1)
-    offset: float = Field(default=0.25, gt=0, lt=1)
+    offset: float = Field(default=0.15, gt=0, lt=1)
     # A pause this long ends a segment, and half of it is kept on each side of the speech.
     pause: float = Field(default=1.3, ge=0.2, le=4)
     max_length: float = Field(default=15.0, ge=8, le=20)

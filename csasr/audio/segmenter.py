@@ -19,6 +19,9 @@ _OVERLAP = _frames(3)
 _MIN_LENGTH = _frames(3)
 # A shorter gap in what the detector hears may lie inside a word.
 _MIN_GAP = _frames(0.35)
+# The detector can lose a voice in mid-sentence. So in an open segment, a frame that is about as
+# loud as the voice needs only this probability.
+_FAINT_HOPE, _VOICE_SMOOTHING = 0.05, 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +48,7 @@ class Segmenter:
         self._padding, self._max_length = _frames(config.pause / 2), _frames(config.max_length)
         self._detector = SpeechDetector()
         self._unframed: Samples = np.empty(0, np.float32)
-        self._start = 0
+        self._start, self._voice_energy = 0, 0.0
         self._frames: list[Samples] = []
         self._activity: list[float] = []
         self._is_speech: list[bool] = []
@@ -68,11 +71,9 @@ class Segmenter:
 
     def _step(self, frame: Samples) -> Segment | None:
         probability = self._detector(frame)
-        speaking = self._is_speech and self._is_speech[-1]
-        threshold = self._config.offset if speaking else self._config.onset
         self._frames.append(frame)
         self._activity.append(probability)
-        self._is_speech.append(probability >= threshold)
+        self._is_speech.append(self._decide(probability, float(frame.var())))
         length = len(self._frames)
         if not any(self._is_speech):
             self._drop(max(0, length - self._padding))
@@ -83,6 +84,16 @@ class Segmenter:
             return None
         gap, middle = self._longest_gap()
         return self._cut(middle) if gap >= _MIN_GAP else self._cut(length, _OVERLAP)
+
+    def _decide(self, probability: float, energy: float) -> bool:
+        if probability >= self._config.onset:
+            self._voice_energy += _VOICE_SMOOTHING * (energy - self._voice_energy)
+            return True
+        if not any(self._is_speech):
+            return False
+        if self._is_speech[-1] and probability >= self._config.offset:
+            return True
+        return probability >= _FAINT_HOPE and energy >= self._voice_energy / 2
 
     def _longest_gap(self) -> tuple[int, int]:
         """Return the length and the middle of the longest pause that leaves enough before it."""

@@ -22,9 +22,7 @@ _CONSONANTS = _table(
     "B:ब CH:च D:ड DH:द F:फ G:ग HH:ह JH:ज K:क L:ल M:म N:न NG:ङ P:प R:र S:स SH:श T:ट TH:थ V:व W:व "
     "Y:य Z:ज़ ZH:ज"
 )
-_VOWELS = _table(
-    "AA:आ AE:ऐ AH:अ AO:ऑ AW:आउ AY:आइ EH:ए ER:अर् EY:ए IH:इ IY:ई OW:ओ OY:ऑय् UH:उ UW:ऊ"
-)
+_VOWELS = _table("AA:आ AE:ऐ AH:अ AO:ऑ AW:आउ AY:आइ EH:ए ER:अर् EY:ए IH:इ IY:ई OW:ओ OY:ऑय् UH:उ UW:ऊ")
 # Indian English keeps vowels apart that American English merges, and the letters tell which.
 _VOWELS_BY_LETTERS = _table(
     "AA,o:ऑ AA,au:ऑ AH0,i:इ AH0,y:इ AO,ou:ओ AO,oo:ओ AO,oa:ओ IY0,e:इ IY0,ay:ए "
@@ -59,7 +57,7 @@ _LETTER_NAMES = dict(
     )
 )
 _SYLLABLE = re.compile("(?<=[^aeiou])y|ay|ew|[aeiou]+")
-# Below this Zipf frequency in English, a word that Hindi has too is mostly a name or a settled loan.
+# Below this Zipf frequency in English, a word that Hindi has too is a name or a settled loan.
 _RARE_IN_ENGLISH = 4.5
 
 

@@ -6,16 +6,9 @@ import numpy as np
 import pytest
 import soundfile
 
-from csasr import CsasrError, Recognizer
-from csasr.audio.reading import resample
 from tests.tiny_recipe import WORDS, csasr, json_lines, say, write_speech
 
 TEXT = "मेरा loan branch चाहिए"
-
-
-@pytest.fixture(scope="module")
-def recognizer(tiny_run):
-    return Recognizer.load(tiny_run.model, tiny_run.graph)
 
 
 @pytest.fixture
@@ -64,26 +57,20 @@ def test_it_loads_neither_torch_nor_k2(tiny_run, tmp_path):
     assert subprocess.run([sys.executable, "-c", code, tiny_run.model, path]).returncode == 0
 
 
-@pytest.mark.parametrize(("rate", "name"), [(44100, "a.mp3"), (16000, "a.flac"), (48000, "a.ogg")])
-def test_other_formats_and_twin_channels_give_the_same_words(recognizer, tmp_path, rate, name):
-    samples = resample(say(TEXT)[0], 8000, rate)
-    soundfile.write(tmp_path / name, np.stack([samples, samples], 1), rate)
-    assert recognizer.transcribe(tmp_path / name).text == TEXT
-
-
-@pytest.mark.parametrize("size", [0, 1, 799, 8000])
-def test_silence_gives_no_words(recognizer, size):
-    assert recognizer.transcribe(np.zeros(size, np.float32)).words == ()
-
-
-def test_a_long_file_loses_and_doubles_no_word(recognizer):
-    assert recognizer.transcribe(np.tile(say(TEXT)[0], 40)).text == " ".join([TEXT] * 40)
-
-
-def test_samples_that_would_be_misread_are_refused(recognizer):
-    with pytest.raises(CsasrError, match="32768"):
-        recognizer.transcribe(np.zeros(800, np.int16))
-    with pytest.raises(CsasrError, match="channels, samples"):
-        recognizer.transcribe(np.zeros((800, 2), np.float32))
-    with pytest.raises(CsasrError, match="transcribe_channels"):
-        recognizer.transcribe(np.random.default_rng(0).normal(0, 0.1, (2, 800)))
+def test_a_folder_gives_a_file_for_each_recording_in_the_chosen_script(transcribe, tmp_path):
+    calls, out = tmp_path / "calls", tmp_path / "out"
+    (calls / "may").mkdir(parents=True)
+    write_speech(calls / "may" / "one.wav", TEXT)
+    first, second = say(TEXT)[0], np.pad(say("खाता")[0], (24000, 0))
+    turns = np.pad(first, (0, len(second) - len(first))), second
+    soundfile.write(calls / "two.wav", np.stack(turns, 1), 8000)
+    (calls / "two.txt").write_text("typed by hand")
+    (tmp_path / "names").write_text("Branch\n")
+    done = transcribe(calls, "--out", out, "--script", "latin", "--hotwords", tmp_path / "names")
+    assert (done.stdout, "skipped 1" in done.stderr) == ("", True)
+    assert (out / "may" / "one.txt").read_text() == "mera loan Branch chahiye\n"
+    assert (out / "two.txt").read_text() == (
+        "00:00:00\tchannel 0\tmera loan Branch chahiye\n00:00:03\tchannel 1\tkhata\n"
+    )
+    assert "two.txt would be lost" in transcribe(calls, "--out", calls, check=False).stderr
+    assert (calls / "two.txt").read_text() == "typed by hand"

@@ -74,5 +74,7 @@ def test_an_amount_comes_back_from_its_reading(value, lang):
 
 @given(st.lists(st.tuples(st.integers(0, 9), st.booleans()), min_size=3, max_size=12))
 def test_digits_in_either_language_make_one_code(digits):
-    text = " ".join(HINDI[digit][0] if hindi else ENGLISH_CARDINALS[digit] for digit, hindi in digits)
+    text = " ".join(
+        HINDI[digit][0] if hindi else ENGLISH_CARDINALS[digit] for digit, hindi in digits
+    )
     assert write_digits(said(text)).text == "".join(str(digit) for digit, _ in digits)

@@ -1,0 +1,121 @@
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+from random import Random
+
+import numpy as np
+import pytest
+import soundfile
+
+from benchmarks.call_sounds import call_sounds
+from csasr import CsasrError, Recognizer
+from csasr.audio.reading import read_audio, resample
+from csasr.text.hotwords import Hotword
+from tests.tiny_recipe import WORDS, say
+
+TEXT = "मेरा loan branch चाहिए"
+
+
+@pytest.fixture(scope="module")
+def recognizer(tiny_run):
+    return Recognizer.load(tiny_run.model, tiny_run.graph)
+
+
+@pytest.mark.parametrize(("rate", "name"), [(44100, "a.mp3"), (16000, "a.flac"), (48000, "a.ogg")])
+def test_other_formats_and_twin_channels_give_the_same_words(recognizer, tmp_path, rate, name):
+    samples = resample(say(TEXT)[0], 8000, rate)
+    soundfile.write(tmp_path / name, np.stack([samples, samples], 1), rate)
+    assert recognizer.transcribe_channels(tmp_path / name).keys() == {0}
+    assert recognizer.transcribe(tmp_path / name).text == TEXT
+
+
+@pytest.mark.parametrize(
+    "fault", [lambda x: x / 300, lambda x: x + 0.4, lambda x: x.clip(-0.1, 0.1)]
+)
+def test_a_faint_shifted_or_clipped_recording_gives_the_same_words(recognizer, fault):
+    assert recognizer.transcribe(fault(say(TEXT)[0])).text == TEXT
+
+
+@pytest.mark.parametrize("size", [0, 1, 799, 8000])
+def test_silence_gives_no_words(recognizer, size):
+    assert recognizer.transcribe(np.zeros(size, np.float32)).words == ()
+
+
+def test_tones_and_music_give_no_words_even_with_hotwords(recognizer):
+    heard = {name: recognizer.transcribe(x, ["खाता"]).text for name, x in call_sounds(8).items()}
+    assert {name: text for name, text in heard.items() if text} == {}
+
+
+@pytest.mark.parametrize("name", ["city", "train", "esc10-baby-cry", "esc10-dog-bark"])
+def test_noise_gives_no_words(recognizer, public_data, name):
+    noise = read_audio(public_data / "noise" / f"{name}.flac")[0, : 20 * 8000]
+    assert recognizer.transcribe(noise).text == ""
+
+
+@pytest.mark.parametrize("pause", [0, 0.7, 3])
+def test_a_long_call_loses_and_doubles_no_word_and_keeps_its_times(recognizer, pause):
+    rng, texts, waves, starts = Random(0), [], [], []
+    while sum(map(len, waves)) < 60 * 8000:
+        texts.append(" ".join(rng.sample(list(WORDS), 4)))
+        samples, own = say(texts[-1])
+        starts += [start - 0.15 + sum(map(len, waves)) / 8000 for start in own]
+        waves.append(np.pad(samples[1200:-1200], (0, round(8000 * pause))))
+    passages = list(recognizer.passages(np.concatenate(waves)))
+    words = [word for passage in passages for word in passage.transcript.words]
+    assert " ".join(word.word for word in words) == " ".join(texts)
+    np.testing.assert_allclose([word.start for word in words], starts, atol=0.4)
+    assert len(passages) >= 4
+    for before, after in pairwise(passages):
+        assert before.lattice.best_path().text == before.transcript.text
+        assert before.transcript.words[-1].end <= after.start + 0.05
+
+
+def test_hotwords_in_any_form_stay_as_they_were_spelled(recognizer, tmp_path):
+    (tmp_path / "names").write_text("Branch\n", encoding="utf-8")
+    compiled = recognizer.compile_hotwords(["Branch"])
+    for form in [
+        ["Branch"],
+        [Hotword("Branch")],
+        tmp_path / "names",
+        f"{tmp_path}/names",
+        compiled,
+    ]:
+        assert (
+            recognizer.transcribe(say(TEXT)[0], form, "devanagari").text == "मेरा लोन Branch चाहिए"
+        )
+    with pytest.raises(CsasrError, match="as a list"):
+        recognizer.transcribe(say(TEXT)[0], "Branch")
+
+
+def test_threads_can_share_a_recognizer(recognizer):
+    waves = [say(" ".join(Random(seed).sample(list(WORDS), 3)))[0] for seed in range(12)]
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(recognizer.transcribe, waves)) == [*map(recognizer.transcribe, waves)]
+
+
+def test_a_rescorer_gets_earlier_turns_and_its_lattices_count(tiny_run):
+    contexts = []
+
+    def all_like_the_first(turns):
+        contexts.extend(turn.context for turn in turns)
+        return [turns[0].lattice] * len(turns)
+
+    call = np.concatenate([say(TEXT)[0], np.zeros(24000, np.float32), say("खाता जल्दी")[0]])
+    recognizer = Recognizer.load(tiny_run.model, tiny_run.graph, rescorer=all_like_the_first)
+    assert recognizer.transcribe(call).text == f"{TEXT} {TEXT}"
+    assert contexts == [(), (TEXT,)]
+
+
+def test_a_bad_graph_that_loads_in_the_background_is_reported_even_for_silence(tiny_run, tmp_path):
+    recognizer = Recognizer.load(tiny_run.model, tmp_path, wait=False)
+    with pytest.raises(CsasrError, match=tmp_path.name):
+        recognizer.transcribe(np.zeros(800, np.float32))
+
+
+def test_samples_that_would_be_misread_are_refused(recognizer):
+    for samples in np.zeros(800, np.int16), np.full(800, 9000.0), np.full(800, np.nan):
+        with pytest.raises(CsasrError, match="32768"):
+            recognizer.transcribe(samples)
+    with pytest.raises(CsasrError, match="channels, samples"):
+        recognizer.transcribe(np.zeros((800, 2), np.float32))
+    with pytest.raises(CsasrError, match="transcribe_channels"):
+        recognizer.transcribe(np.stack([say(TEXT)[0][:8000], say("खाता जल्दी")[0][:8000]]))
