@@ -1,15 +1,17 @@
 """Make the folder that `graph_build.py` and `search.py` measure on.
 
     python benchmarks/decoding_task.py TASK --work-dir WORK [--set test]
-    python benchmarks/decoding_task.py TASK --data DATA
+    python benchmarks/decoding_task.py TASK --data DATA [--times 10]
 
 The first takes a recipe's lexicon, LM, tuned scales and network scores. The second makes a large
-lexicon and LM from the public data folder, and synthetic posteriors for held-out sentences.
+lexicon and LM from the public data folder, and synthetic posteriors for held-out sentences. With
+`--times`, its LM is that many times larger, from a text that is spliced from the public one.
 """
 
 import argparse
 import json
 from dataclasses import asdict, dataclass
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -83,11 +85,13 @@ def from_recipe(root: Path, name: str) -> Task:
     )
 
 
-def synthetic(data: Path) -> Task:
+def synthetic(data: Path, times: int = 1) -> Task:
+    from lm_training import spliced
     from wordfreq import top_n_list
 
     from csasr.files import read_lines
     from csasr.lm.kneser_ney import train_kneser_ney
+    from csasr.lm.prune import prune_to_size
     from csasr.text.config import Inventory
     from csasr.text.normalise import normalise, script_of
     from csasr.text.spoken import TaggedWord
@@ -102,6 +106,10 @@ def synthetic(data: Path) -> Task:
     sentences = [words for name in TRAIN for words in read(name)]
     common = normalise(" ".join(top_n_list("hi", 30_000) + top_n_list("en", 30_000)))
     lm = train_kneser_ney(sentences, 3, common)
+    if times > 1:
+        size = times * sum(lm.counts)
+        generated = spliced([" ".join(words) for words in sentences], 3 * size // 2)
+        lm = prune_to_size(train_kneser_ney(chain(sentences, generated), 3, common), size)
     inventories = [
         Inventory(lang="hi", script="Deva", pieces=180),
         Inventory(lang="en", script="Latn", pieces=120),
@@ -149,7 +157,8 @@ if __name__ == "__main__":
     source.add_argument("--work-dir", type=Path)
     source.add_argument("--data", type=Path)
     parser.add_argument("--set", default="test")
+    parser.add_argument("--times", type=int, default=1)
     args = parser.parse_args()
-    task = synthetic(args.data) if args.data else from_recipe(args.work_dir, args.set)
+    task = synthetic(args.data, args.times) if args.data else from_recipe(args.work_dir, args.set)
     task.save(args.task)
     print(task)

@@ -12,10 +12,10 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
 from multiprocessing import Pool
 from pathlib import Path
 
-import kenlm
 import numpy as np
 
 from csasr.files import read_lines
@@ -31,24 +31,23 @@ HELD_OUT = "all-cs/mixed_unique.valid.txt"
 MEAN_RUN = 3
 
 
-def write_spliced(lines: list[str], num_words: int, path: Path) -> None:
-    """Write a large text of short runs of real words, each from a random place in `lines`."""
+def spliced(lines: list[str], num_words: int) -> Iterator[list[str]]:
+    """Yield a large text of short runs of real words, each from a random place in `lines`."""
     source = np.array([word for line in lines for word in [*line.split(), "\n"]], dtype=object)
     rng = np.random.default_rng(0)
-    with path.open("w", encoding="utf-8") as file:
-        while num_words > 0:
-            size = min(num_words + 100, 100_000)
-            run = (rng.random(size) < 1 / MEAN_RUN).cumsum()
-            places = np.arange(size) + rng.integers(len(source), size=size + 1)[run]
-            for line in " ".join(source[places % len(source)]).split("\n"):
-                if words := line.split():
-                    print(" ".join(words), file=file)
-                    num_words -= len(words)
+    while num_words > 0:
+        size = min(num_words + 100, 100_000)
+        run = (rng.random(size) < 1 / MEAN_RUN).cumsum()
+        places = np.arange(size) + rng.integers(len(source), size=size + 1)[run]
+        for line in " ".join(source[places % len(source)]).split("\n"):
+            if words := line.split():
+                yield words
+                num_words -= len(words)
 
 
 def measure(command: list[str | Path]) -> tuple[float, float]:
     """Run a command, and return its CPU seconds and its peak memory in MB."""
-    process = subprocess.Popen(command, stderr=subprocess.DEVNULL)
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"Failed: {' '.join(map(str, command))}")
@@ -56,6 +55,8 @@ def measure(command: list[str | Path]) -> tuple[float, float]:
 
 
 def kenlm_perplexity(arpa: Path, lines: list[str]) -> float:
+    import kenlm
+
     config = kenlm.Config()
     config.show_progress = False
     config.arpa_complain = kenlm.ARPALoadComplain.NONE
@@ -93,13 +94,14 @@ def main() -> None:
     lines = [" ".join(words) for words in map(str.split, lines) if words]
     held_out = read_lines(args.data / "text" / HELD_OUT)
     with tempfile.TemporaryDirectory() as folder:
-        real, spliced = Path(folder, "real.txt"), Path(folder, "spliced.txt")
+        real, large = Path(folder, "real.txt"), Path(folder, "spliced.txt")
         real.write_text("\n".join(lines) + "\n", encoding="utf-8")
         print(f"real: {sum(len(line.split()) for line in lines):,} words; spliced: {args.words:,}")
         compare(real, held_out, args)
         if args.words:
-            write_spliced(lines, args.words, spliced)
-            compare(spliced, held_out, args)
+            with large.open("w", encoding="utf-8") as file:
+                file.writelines(" ".join(words) + "\n" for words in spliced(lines, args.words))
+            compare(large, held_out, args)
         start = time.process_time()
         model = read_arpa(real.with_suffix(".arpa"))
         print(f"reading {sum(model.counts):,} n-grams: {time.process_time() - start:.2f} s")

@@ -79,8 +79,8 @@ def _phrases(words: list[str], spelling: SpellingTable, languages: Sequence[str]
     """Return the ways to say a member. Its Latin words are respelt only if all are common."""
     scripts = list(map(script_of, words))
     latin = [word for word, script in zip(words, scripts, strict=True) if script == LATIN]
-    is_name = not all(map(is_common_word, latin))
-    if is_name and set(scripts) == {LATIN}:
+    is_name = not (latin and all(map(is_common_word, latin)))
+    if is_name and NUMERIC not in scripts:
         return [tuple(words)]
     phrases = []
     for reading in readings_of(words, _READINGS if NUMERIC in scripts else 1, languages):

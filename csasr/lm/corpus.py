@@ -172,7 +172,7 @@ def _read(
     for path in paths:
         # A pipe can be read only once, so it is not looked into.
         if path.is_file() and is_lm(path):
-            raise CsasrError(f"{path} is an n-gram model. Give text here, a sentence to a line.")
+            raise CsasrError(f"{path} is an ARPA model or the like. Give text, a sentence a line.")
     empty = []
     for path in paths:
         has_words = False

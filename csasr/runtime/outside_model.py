@@ -55,8 +55,8 @@ class OutsideModel:
             raise CsasrError(f"{path}: {error}") from error
         self.tokens = self.tokenizer.tokens
         # Such networks are sure of themselves, so the path that the LM wants can lie far behind.
-        search = SearchConfig(search_beam=24, lattice_beam=8)
-        self.tuning = Tuning(lm_scale=0.5, word_bonus=1.0, search=search)
+        search = SearchConfig(search_beam=20, lattice_beam=8)
+        self.tuning = Tuning(lm_scale=1, word_bonus=0, search=search)
 
     @cached_property
     def spelling(self) -> SpellingTable:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import islice
+from itertools import islice, repeat
 
 from csasr.text.normalise import normalise
 from csasr.text.number_words import UNIT_NAMES, UNITS, number_word
@@ -76,7 +76,7 @@ def _detach_currencies(words: Sequence[TaggedWord]) -> list[TaggedWord]:
     return result
 
 
-@lru_cache(maxsize=1 << 17)
+@lru_cache(maxsize=1 << 12)
 def _choices(word: TaggedWord, languages: tuple[str, ...]) -> Sequence[tuple[TaggedWord, ...]]:
     """Return a number's readings: each language's best, its own first, then their second best..."""
     ranked = sorted(
@@ -84,10 +84,11 @@ def _choices(word: TaggedWord, languages: tuple[str, ...]) -> Sequence[tuple[Tag
         for lang in languages
         for rank, reading in enumerate(readings(word.word, lang))
     )
-    options = (tuple(_tagged(said, lang) for said in reading) for *_, lang, reading in ranked)
+    options = (tuple(map(_tagged, reading, repeat(lang))) for *_, lang, reading in ranked)
     return list(dict.fromkeys(options))
 
 
+@lru_cache(maxsize=1 << 12)
 def _tagged(word: str, lang: str) -> TaggedWord:
     return TaggedWord(word, SCRIPT_LANGUAGES.get(script_of(word), lang))
 

@@ -61,12 +61,13 @@ class Tagger:
 
     def is_plainly_hindi(self, word: str) -> bool:
         """Tell whether a Latin word is common in Hindi, and neither English nor a name."""
-        evidence = self._evidence.of(self._evidence.plain(word))
-        is_common = evidence.hindi >= (6 if evidence.name else 4.5) and evidence.letters > 2
-        return is_common and evidence.english < 3.7 and evidence.hindi - evidence.english > 2
+        word = self._evidence.plain(word)
+        english, hindi, name = self._evidence.listed(word)
+        is_common = hindi >= (6 if name else 4.5) and len(word) > 2
+        return is_common and english < 3.7 and hindi - english > 2
 
     def _is_foreign_to_english(self, word: str) -> bool:
-        english, hindi, *_ = self._evidence.of(self._evidence.plain(word))
+        english, hindi, _ = self._evidence.listed(self._evidence.plain(word))
         return english < 2.5 or hindi - english > min(0.5 + 1.4 * (english - 2.5), 1.9)
 
     def _hidden_inputs(self, word: str) -> Array:

@@ -73,9 +73,13 @@ class WordEvidence:
         return max(forms, key=lambda form: max(self._entry(form)))
 
     def of(self, word: str) -> Evidence:
-        english, hindi, name = (tenths / 10 for tenths in self._entry(word))
+        english, hindi, name = self.listed(word)
         shape = float(self._ngram_weights[letter_ngrams(word)].sum())
         return Evidence(english, hindi, name, shape, len(word))
+
+    def listed(self, word: str) -> list[float]:
+        """Return the `english`, `hindi` and `name` of its evidence, which are quick to find."""
+        return [tenths / 10 for tenths in self._entry(word)]
 
     def _entry(self, word: str) -> list[int]:
         key = np.uint32(word_hash(word))

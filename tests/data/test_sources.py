@@ -188,3 +188,17 @@ def test_source_files_are_listed_without_slow_imports(tmp_path, write):
         "sys.exit(bool({'lhotse', 'torch'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", code, tmp_path]).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("calls.csv", "id,audio\na,a.wav\n"),
+        ("calls.jsonl", '{"id": "a", "audio": "a.wav"}\n'),
+        ("wav.scp", "a a.wav\n"),
+    ],
+)
+def test_audio_to_decode_needs_no_text(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    listing = read_source(tmp_path / name, needs_text=False)
+    assert ([(e.id, e.text) for e in listing.entries], listing.problems) == ([("a", "")], [])

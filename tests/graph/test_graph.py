@@ -1,4 +1,6 @@
 import json
+import shutil
+import subprocess
 from dataclasses import replace
 
 import kaldifst
@@ -11,7 +13,7 @@ from csasr.graph.graph import Graph, save_scales
 from csasr.graph.lexicon import Lexicon
 from csasr.graph.scales import Scales
 from csasr.search.decoder import Decoder
-from tests.graph.cases import FEW_TOKENS, LEXICON, SHIFT, TOKENS, say, small_graph
+from tests.graph.cases import FEW_TOKENS, LEXICON, SHIFT, TOKENS, WIDE, noise, say, small_graph
 
 
 @pytest.fixture
@@ -112,3 +114,40 @@ def test_a_folder_that_is_not_a_graph_is_neither_read_nor_replaced(tmp_path):
     with pytest.raises(CsasrError, match="cannot be written"):
         small_graph().save(tmp_path / "words.txt" / "graph")
     assert (tmp_path / "words.txt").read_text() == "mine"
+
+
+@pytest.mark.parametrize(("field", "value"), [("dst", -1), ("ilabel", 0), ("olabel", 99)])
+def test_an_index_out_of_range_never_reaches_the_search(tmp_path, field, value):
+    graph = small_graph()
+    graph.fst.arcs[field][5] = value
+    graph.save(tmp_path)
+    with pytest.raises(CsasrError, match="is not as `csasr graph` writes it"):
+        Graph.load(tmp_path, TOKENS)
+
+
+@pytest.mark.skipif(
+    not shutil.which("latgen-faster-mapped"), reason="Kaldi's programs are not on PATH"
+)
+def test_kaldis_programs_read_the_graph_and_find_the_same_words(folder):
+    def run(*command, text=None):
+        done = subprocess.run(command, input=text, capture_output=True, text=True, check=True)
+        return done.stdout
+
+    graph = Graph.load(folder, TOKENS)
+    info = dict(line.rsplit(maxsplit=1) for line in run("fstinfo", folder / "HLG.fst").splitlines())
+    assert (info["# of arcs"], info["# of input epsilons"]) == (str(graph.num_arcs), "0")
+
+    log_probs = noise(np.random.default_rng(0), 30, TOKENS)
+    matrix = "\n".join(" ".join(map(str, row)) for row in log_probs.tolist())
+    # With one transition to a phone, Kaldi's transition-id n reads column n - 1.
+    phones = " ".join(map(str, range(1, len(TOKENS) + 1)))
+    states = "<State> 0 <PdfClass> 0 <Transition> 1 1.0 </State> <State> 1 </State>"
+    entry = f"<TopologyEntry> <ForPhones> {phones} </ForPhones> {states} </TopologyEntry>"
+    model = folder / "final.mdl"
+    run("gmm-init-mono", "-", "1", model, folder / "tree", text=f"<Topology> {entry} </Topology>\n")
+    options = ["--acoustic-scale=1", "--beam=100", "--determinize-lattice=false"]
+    files = [model, folder / "HLG.fst", "ark,t:-", f"ark:{folder}/lat", "ark,t:-"]
+    labels = run("latgen-faster-mapped", *options, *files, text=f"id [\n{matrix} ]\n").split()[1:]
+    [lattice] = Decoder(graph, TOKENS, WIDE, SHIFT).decode([log_probs], Scales(1, 0))
+    ours = lattice.best_path(Scales(1, 0)).text.split()
+    assert [graph.words[int(label)] for label in labels] == ours != []

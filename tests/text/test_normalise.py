@@ -91,3 +91,8 @@ def test_librispeech_keeps_its_words(public_data):
     for line in read_lines(public_data / "text/deep-bias/ref.test-clean.biasing_100.tsv"):
         text = line.split("\t")[1]
         assert normalise(text) == [word.strip("'") for word in text.split()]
+
+
+@given(st.text("अआएकडनमरतपंँ़्ािेैोॉॅaZ.।", max_size=6))
+def test_plain_tokens_take_a_short_cut_to_the_same_words(token):
+    assert normalise(token) == normalise(f'"{token}')

@@ -5,7 +5,14 @@ from hypothesis import strategies as st
 from csasr.files import read_lines
 from csasr.text.normalise import normalise, script_of
 from csasr.text.number_words import HINDI
-from csasr.text.transliterate import Vocabulary, common_words, to_devanagari, to_latin
+from csasr.text.transliterate import (
+    Vocabulary,
+    all_to_latin,
+    common_words,
+    devanagari_options,
+    to_devanagari,
+    to_latin,
+)
 
 
 def test_function_words_go_both_ways():
@@ -61,3 +68,12 @@ def test_accuracy_on_dakshina(public_data):
     assert sum([to_devanagari(latin)] == normalise(word) for latin, word in pairs) > 0.55 * len(
         pairs
     )
+
+
+def test_many_words_at_once_get_what_each_gets_alone():
+    latin = ["bhugtan", "ki", "", "shikayat", "₹5", "Suresh", "x", "भुगतान", "bhugtan"]
+    options = devanagari_options(latin)
+    assert options == [devanagari_options([word])[0] for word in latin]
+    assert list(options[1])[:2] == ["की", "कि"]
+    native = [next(iter(own)) for own in options]
+    assert all_to_latin(native) == list(map(to_latin, native))
