@@ -6,18 +6,16 @@ from csasr.settings import Settings
 
 
 class HotwordConfig(Settings):
-    """How hotwords compete with the graph's words."""
+    """How hotwords compete with the graph's words. Scores are in nats."""
 
-    # The log-probability, as an LM would give it, that a word is one of the list's.
-    log_prior: float = Field(default=-3.0, ge=-50, le=50)
-    # The weight of what it costs to hear a hotword's sounds, beside the graph's acoustic scores.
-    mismatch_scale: float = Field(default=1.5, gt=0, le=10)
-    # The share of the evidence for each of its sounds that a hotword gains as a bonus.
-    length_scale: float = Field(default=0.0, ge=-10, le=10)
-    # To compete at all, a match must be this many nats likelier than chance, for the whole list.
-    threshold: float = Field(default=2.0, ge=-50, le=50)
-    # The most partial matches in a frame, as a share of the search's `max_active`.
-    active_share: float = Field(default=0.25, gt=0, le=10)
+    # What a hotword gains in place of an LM's score, before the list's size and its weight count.
+    bonus: float = Field(default=4.0, ge=-50, le=50)
+    # The log odds against chance, for the whole list, that a match should have...
+    threshold: float = Field(default=5.0, ge=-50, le=50)
+    # ...and what it pays for each nat that it lacks.
+    doubt_scale: float = Field(default=3.0, ge=0, le=100)
+    # A partial match is dropped when the odds that it can expect are this far below 0.
+    beam: float = Field(default=4.0, ge=0, le=50)
 
 
 class SearchConfig(Settings):

@@ -1,17 +1,24 @@
 """Compiling a list of hotwords for a model."""
 
+import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 
 from csasr.errors import CsasrError
+from csasr.files import read_text
+from csasr.hotwords.cache import cached_phrases
 from csasr.hotwords.hearing import Ear, make_ear
 from csasr.hotwords.phrases import Phrase, Speller, read_aloud
 from csasr.hotwords.trie import SoundTrie, build_trie
-from csasr.text.hotwords import Hotword, checked, parse_hotword, read_hotwords
+from csasr.text.hotwords import Hotword, checked, hotword_lines, parse_hotword, parse_lines
 from csasr.text.tokens import TokenTable
 
 MAX_HOTWORDS = 50_000
+
+_REMEMBERED = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,8 +50,80 @@ class Bias:
 
 
 def compile_hotwords(hotwords: Iterable[str | Hotword] | Path, speller: Speller) -> Bias:
-    """Return the bias for a file's hotwords, or for these. A string is read as a line of a file."""
+    """Return the bias for a file's hotwords, or for these. A string is read as a line of a file.
+
+    The last few lists are remembered, and a file's readings are also kept in the cache folder.
+    Of hotwords with the same phrase, the last weight and all pronunciations count.
+    """
     if isinstance(hotwords, Path):
-        return Bias.of(read_aloud(read_hotwords(hotwords), speller), speller.tokens)
-    listed = [parse_hotword(h) if isinstance(h, str) else checked(h) for h in hotwords]
-    return Bias.of(read_aloud(listed, speller), speller.tokens)
+        return _compile_file(hotwords, read_text(hotwords), _Model.of(speller))
+    if isinstance(hotwords, str | Hotword):
+        raise CsasrError(f"Give hotwords as a list, such as [{hotwords!r}], or as a file's Path.")
+    listed = tuple(islice(hotwords, MAX_HOTWORDS + 1))
+    _check_count(len(listed), "The list")
+    return _compile_list(tuple(map(_hashable, listed)), _Model.of(speller))
+
+
+@dataclass(frozen=True)
+class _Model:
+    """A speller as a cache's key: two are equal if their tokens and spelling tables are."""
+
+    digest: str
+    speller: Speller = field(compare=False)
+
+    @classmethod
+    def of(cls, speller: Speller) -> "_Model":
+        rows = speller.spelling.rows
+        text = " ".join([speller.tokens.digest, *speller.tokens.langs, *rows, *rows.values()])
+        return cls(hashlib.sha256(text.encode()).hexdigest(), speller)
+
+
+@lru_cache(maxsize=_REMEMBERED)
+def _compile_file(path: Path, text: str, model: _Model) -> Bias:
+    def read() -> list[Phrase]:
+        lines = hotword_lines(text)
+        _check_count(len(lines), str(path))
+        return read_aloud(_distinct(parse_lines(lines, str(path))), model.speller)
+
+    return Bias.of(cached_phrases(model.digest + text, read), model.speller.tokens)
+
+
+@lru_cache(maxsize=_REMEMBERED)
+def _compile_list(listed: tuple[str | Hotword, ...], model: _Model) -> Bias:
+    hotwords = []
+    for number, entry in enumerate(listed, start=1):
+        try:
+            if isinstance(entry, Hotword):
+                hotwords.append(checked(entry))
+            elif entry.strip():
+                hotwords.append(parse_hotword(entry))
+        except CsasrError as error:
+            raise CsasrError(f"Hotword {number}: {error}") from None
+    return Bias.of(read_aloud(_distinct(hotwords), model.speller), model.speller.tokens)
+
+
+def _hashable(entry: object) -> str | Hotword:
+    if isinstance(entry, Hotword):
+        said = entry.pronunciations
+        return entry._replace(pronunciations=(said,) if isinstance(said, str) else tuple(said))
+    if not isinstance(entry, str):
+        raise CsasrError(f"{entry!r} is not a hotword. Give a string, or Hotword(phrase, weight).")
+    return entry
+
+
+def _check_count(count: int, name: str) -> None:
+    if count > MAX_HOTWORDS:
+        raise CsasrError(
+            f"{name} has more than {MAX_HOTWORDS:,} hotwords. Give fewer, or put them in a class "
+            "of the graph with `csasr graph`."
+        )
+
+
+def _distinct(hotwords: Iterable[Hotword]) -> list[Hotword]:
+    found: dict[str, Hotword] = {}
+    for hotword in hotwords:
+        if earlier := found.get(hotword.phrase):
+            said = dict.fromkeys([*earlier.pronunciations, *hotword.pronunciations])
+            hotword = hotword._replace(pronunciations=tuple(said))
+        found[hotword.phrase] = hotword
+    return list(found.values())

@@ -6,9 +6,8 @@ from typing import NamedTuple, Protocol
 
 from csasr.hotwords.latin import as_english, as_indian, as_letters
 from csasr.hotwords.sounds import letter_sounds, undoubled
-from csasr.text.hotwords import Hotword
+from csasr.text.hotwords import Hotword, spoken_parts
 from csasr.text.loanwords import english_in_devanagari
-from csasr.text.normalise import UNINTELLIGIBLE, normalise
 from csasr.text.scripts import DEVANAGARI, NUMERIC, SCRIPT_LANGUAGES, script_of
 from csasr.text.spelling import SpellingTable
 from csasr.text.tagged_word import TaggedWord
@@ -16,9 +15,9 @@ from csasr.text.tokens import TokenTable
 from csasr.text.transliterate import all_to_latin, devanagari_options
 from csasr.text.written_numbers import readings as number_readings
 
-SHORT_LIST = 200
-"""Up to this many different words get the trained transliterator and the pronouncing dictionary,
-which take a hundred times as long as rules."""
+# Every list is read by rules. One with no more different words than the first of these also gets
+# the pronouncing dictionary, and up to the second, the trained transliterator. Both are far slower.
+_SHORT_LIST, _MEDIUM_LIST = 100, 1000
 
 _MOST_READINGS = 12
 _NUMBER_READINGS = 3
@@ -71,7 +70,7 @@ def read_aloud(hotwords: Sequence[Hotword], speller: Speller) -> list[Phrase]:
         words = [word for word in phrase.split() if reader.parts[word]]
         readings = reader.readings(words)
         for said in pronunciations:
-            readings |= reader.readings(said.split())
+            readings = readings | reader.readings(said.split())
         phrases.append(Phrase(words, weight, list(map(reader.forms, words)), readings))
     return phrases
 
@@ -81,12 +80,9 @@ class _Reader:
 
     def __init__(self, tokens: Iterable[str], speller: Speller) -> None:
         self._speller = speller
-        self.parts = {
-            token: [part for part in normalise(token.lower()) if part != UNINTELLIGIBLE]
-            for token in tokens
-        }
+        self.parts = {token: spoken_parts(token) for token in tokens}
         words = {word for parts in self.parts.values() for word in parts}
-        self._is_short = len(words) <= SHORT_LIST
+        self._is_short = len(words) <= _SHORT_LIST
         self._numbers = {
             word: [
                 reading
@@ -96,12 +92,14 @@ class _Reader:
             for word in words
             if not word.isalpha() and script_of(word) == NUMERIC
         }
-        self._number_words = {word for own in self._numbers.values() for r in own for word in r}
-        latin = list(filter(_LATIN_WORD.fullmatch, words | self._number_words))
+        number_words = {word for own in self._numbers.values() for r in own for word in r}
+        latin = list(filter(_LATIN_WORD.fullmatch, words | number_words))
         self._by_rule = dict(
             zip(latin, zip(as_indian(latin), as_english(latin), strict=True), strict=True)
         )
-        self._respellings = _in_other_script(words | self._number_words) if self._is_short else {}
+        is_long = len(words) > _MEDIUM_LIST
+        self._respellings = _in_other_script(() if is_long else words, self._is_short)
+        self._respellings |= _in_other_script(number_words, True)
         self._options: dict[str, Options] = {}
 
     def readings(self, tokens: Sequence[str]) -> Options:
@@ -158,14 +156,15 @@ class _Reader:
         return options
 
 
-def _in_other_script(words: Collection[str]) -> dict[str, Options]:
+def _in_other_script(words: Collection[str], as_loans: bool) -> dict[str, Options]:
     """Return the likely spellings of Latin words in Devanagari, and the other way round."""
     latin = list(filter(_LATIN_WORD.fullmatch, words))
     hindi = [word for word in words if script_of(word) == DEVANAGARI]
     found = {word: {own: _SELDOM} for word, own in zip(hindi, all_to_latin(hindi), strict=True)}
     for word, options in zip(latin, devanagari_options(latin), strict=True):
         found[word] = {own: min(behind, _SELDOM) for own, behind in options.items()}
-        found[word][english_in_devanagari(word)] = 0.0
+        if as_loans:
+            found[word][english_in_devanagari(word)] = 0.0
     return found
 
 

@@ -39,7 +39,7 @@ _NEAR = {
 # sound says for a hotword that has it.
 _LOST = {"a": 0.5, "hyN": 2.3, "Aiueo": 3.7, "vrRn": 4.5, "": 6.0}
 _STRAY = {"ah": 0.7, "yN": 1.0, "Aiueo": 1.5, "": 2.2}
-_EVIDENCE = {"a": 0.6, "AiueohyN": 2.0, "": 2.3}
+_EVIDENCE = {"a": 0.5, "AiueohyN": 1.8, "": 2.0}
 
 _ALIKE = str.maketrans(
     {

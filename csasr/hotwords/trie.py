@@ -20,6 +20,8 @@ NODE = np.dtype(
         ("evidence", "f4"),
         # That of all the readings that pass through here, or about.
         ("log_prior", "f4"),
+        # The log odds that they can be expected to end with, less the cost of getting here.
+        ("promise", "f4"),
     ]
 )
 ENDING = np.dtype([("phrase", "i4"), ("evidence", "f4"), ("log_prior", "f4")])
@@ -27,6 +29,8 @@ ROOT = 0
 
 NATS_PER_LOG_WEIGHT = 2.0
 
+# A true match keeps about this share of the evidence that lies ahead of it, up to a limit.
+_KEPT_AHEAD, _MOST_AHEAD = 0.4, 14.0
 _SILENT = re.compile(r" |([^ \n])(?= *\1)")
 
 
@@ -60,6 +64,8 @@ def build_trie(phrases: Sequence[Phrase]) -> tuple[SoundTrie, list[str]]:
     sounds, starts = encode("".join(said)), np.cumsum(lengths) - lengths
     shares = priors / np.bincount(owners)[owners]
 
+    whole = np.add.reduceat(confusions().evidence[sounds], starts)
+
     levels, parents = [np.zeros(1, NODE)], []
     at, going = np.zeros(len(rows), np.int64), np.arange(len(rows))
     evidence, count = np.zeros(len(rows), np.float32), 1
@@ -74,6 +80,9 @@ def build_trie(phrases: Sequence[Phrase]) -> tuple[SoundTrie, list[str]]:
         mass = np.bincount(child, shares[going])
         np.maximum.at(mass, child, priors[going])
         level["log_prior"] = np.log(mass)
+        ahead = np.exp(_KEPT_AHEAD * np.minimum(whole[going] - evidence[going], _MOST_AHEAD))
+        mean_ahead = np.bincount(child, shares[going] * ahead) / np.bincount(child, shares[going])
+        level["promise"] = level["evidence"] + level["log_prior"] + np.log(mean_ahead)
         levels.append(level)
         parents.append(keys >> 8)
         count += len(keys)

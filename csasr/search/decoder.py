@@ -12,7 +12,10 @@ from csasr.graph.scales import Scales
 from csasr.hotwords.bias import Bias
 from csasr.hotwords.vocabulary import Vocabulary
 from csasr.lattice.lattice import Lattice
+from csasr.lattice.pieces import join_pieces
+from csasr.results import Transcript, Word
 from csasr.runtime.windows import LogProbs
+from csasr.search.best_path import best_words
 from csasr.search.frames import checked, frames_to_search
 from csasr.search.jumps import MORE_LINKS, MORE_NODES
 from csasr.search.lattice_builder import BLOCK_FRAMES, LatticeBuilder
@@ -59,6 +62,17 @@ class Decoder:
             search.advance(utterance)
             lattices.append(search.finish())
         return lattices
+
+    def best_path(self, log_probs: LogProbs, scales: Scales | None = None) -> Transcript:
+        """Return one utterance's best words, sooner than by a lattice but without confidences."""
+        words = best_words(
+            self.graph, self.tokens, self.config, scales or self.graph.scales, log_probs
+        )
+        shift = self.frame_shift
+        timed = tuple(
+            Word(word, lang, start * shift, end * shift) for word, lang, start, end in words
+        )
+        return join_pieces(timed) if self.graph.of_pieces else Transcript(timed)
 
 
 class Search:

@@ -3,6 +3,7 @@
 A match begins with the score of the best hypothesis that is between words. One that is complete,
 and likely enough, lands in the graph as a new hypothesis, and from there on it is one like any
 other. In between, the trellis has a lane of links for each frame in which a live match began.
+The link that lands has the match's doubt in place of an LM score.
 Nothing looks ahead or goes back, so frames can come one at a time.
 """
 
@@ -26,10 +27,8 @@ MORE_NODES = _LANES + 2 * _LANDINGS
 MORE_LINKS = MORE_NODES + _TAKE_OFFS
 """The room that a frame needs beyond the search's `max_active`."""
 
-# A short word can't be much likelier than chance, so keeping this share of its evidence is enough.
-_NEARLY_EXACT = 0.7
-# No weight lets a match through that has less than this share, so none is made of silence.
-_AT_LEAST = 0.2
+# No weight lets a match land that has kept less of its evidence, so none is made of silence.
+_LEAST_SHARE = 0.1
 
 
 class Rules(NamedTuple):
@@ -38,9 +37,9 @@ class Rules(NamedTuple):
     Attributes:
         landings: For each phrase, the `LANDING` after its last word.
         root: The state in which the LM has no history.
-        first_word: The word label of the trie's first ending. The others follow.
+        first_word: The first of the word labels, of which each of the trie's endings has two:
+            for landing in its last word's context, and for backing off from there.
         take_off: The score of beginning any hotword.
-        threshold: See `HotwordConfig`.
     """
 
     landings: Records
@@ -48,6 +47,7 @@ class Rules(NamedTuple):
     first_word: int
     take_off: float
     threshold: float
+    doubt_scale: float
     lm_scale: float
     word_bonus: float
     search_beam: float
@@ -62,6 +62,7 @@ def pass_tokens_and_jump(
     arcs: Records,
     log_probs: LogProbs,
     frames: NDArray[np.intp],
+    tops: Floats,
     last_frame: int,
     rules: Rules,
     spotter: Spotter,
@@ -79,7 +80,7 @@ def pass_tokens_and_jump(
     _mark_lanes(spotter.matches, num_matches, busy)
     num_links = 0
     for row in range(len(frames)):
-        frame, top = frames[row], log_probs[row].max()
+        frame, top = frames[row], tops[row]
         num_take_offs, best = _between_words(states, active, scores, num_active, rules, take_offs)
         new_lane = 0
         while new_lane < _LANES and busy[new_lane]:
@@ -94,10 +95,12 @@ def pass_tokens_and_jump(
             *(active, scores, num_active, links[num_links:]),
         )
         num_links += count
-        floor = scores[:num_active].max() - rules.search_beam
+        floor = -np.inf
+        for node in range(num_active):
+            floor = max(floor, scores[node] - rules.search_beam)
         seconds, last_frame = (frame - last_frame) * rules.frame_shift, frame
         num_matches, heard[row]["sounds"], heard[row]["token"] = spot_frame(
-            spotter, num_matches, log_probs[row], seconds, top - shift, floor
+            spotter, num_matches, log_probs[row], top, seconds, top - shift, floor
         )
         heard[row]["frame"] = frame
 
@@ -112,13 +115,13 @@ def pass_tokens_and_jump(
         for i in range(_complete(spotter, num_matches, new_lane, rules, floor, complete)):
             match = complete[i]
             landing = rules.landings[spotter.trie.endings[match["node"]]["phrase"]]
-            am = top - spotter.weights.cost * match["cost"]
+            am, doubt = top - match["paid"], match["cost"]
             for backs_off in range(landing["state"] == rules.root, 2):
                 lm = landing["backoff"] if backs_off else 0.0
                 active[num_active] = rules.root if backs_off else landing["state"]
                 scores[num_active] = match["score"] + rules.lm_scale * lm
-                src, word = first_lane + match["lane"], rules.first_word + match["node"]
-                _link(links[num_links], frame, src, num_active, word, am, lm, 0.0)
+                src, word = first_lane + match["lane"], rules.first_word + 2 * match["node"]
+                _link(links[num_links], frame, src, num_active, word + backs_off, am, -doubt, 0.0)
                 num_active, num_links = num_active + 1, num_links + 1
     return num_active, num_links, num_matches
 
@@ -144,20 +147,27 @@ def _between_words(
 def _complete(
     spotter: Spotter, num_matches: int, new_lane: int, rules: Rules, floor: float, found: Records
 ) -> int:
-    """Find the best few matches that may land, with their endings as nodes, and count them."""
+    """Find the best few matches that may land, and count them.
+
+    Each has its ending in place of its node, and its doubt in place of its cost.
+    """
     nodes, endings = spotter.trie
     count = 0
     for i in range(num_matches):
         match = spotter.matches[i]
         node = nodes[match["node"]]
         for number in range(node["first_ending"], nodes[match["node"] + 1]["first_ending"]):
-            evidence, log_prior = node["evidence"], endings[number]["log_prior"]
-            needed = max(rules.threshold - log_prior, _AT_LEAST * evidence)
-            score = match["score"] + spotter.weights.prior * (log_prior - node["log_prior"])
-            likely = evidence - match["cost"] > min(needed, _NEARLY_EXACT * evidence)
-            if likely and score > floor and match["lane"] != new_lane:
+            odds, log_prior = node["evidence"] - match["cost"], endings[number]["log_prior"]
+            doubt = rules.doubt_scale * max(rules.threshold - odds - log_prior, 0.0)
+            score = match["score"] + spotter.weights.prior * (log_prior - node["log_prior"]) - doubt
+            if (
+                score > floor
+                and odds > _LEAST_SHARE * node["evidence"]
+                and match["lane"] != new_lane
+            ):
                 found[count] = match
                 found[count]["node"], found[count]["score"] = number, score
+                found[count]["cost"] = doubt
                 count, floor = count + 1, max(floor, score - rules.lattice_beam)
                 if count == len(found):
                     count, floor = keep_best(found, count, _LANDINGS, floor)

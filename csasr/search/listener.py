@@ -45,17 +45,17 @@ class Listener:
         first_frame: int,
     ) -> None:
         self.bias = bias
-        self.labels = range(first_label, first_label + len(bias.readings))
+        self.labels = range(first_label, first_label + 2 * len(bias.readings))
         self._vocabulary, self._known, self._scales = vocabulary, vocabulary.known(bias), scales
         own, lm_scale = config.hotwords, float(scales.lm_scale)
-        self._weights = Weights(own.length_scale, lm_scale, own.mismatch_scale)
+        self._weights = Weights(0.0, lm_scale, own.beam)
         self._rules = Rules(
             *(self._known.landings, vocabulary.root, first_label),
-            *(lm_scale * own.log_prior + scales.word_bonus, own.threshold),
+            *(own.bonus, own.threshold, own.doubt_scale),
             *(lm_scale, float(scales.word_bonus), config.search_beam, config.lattice_beam),
             *(config.max_active, float(frame_shift)),
         )
-        limit = max(_FEWEST_MATCHES, round(own.active_share * config.max_active))
+        limit = max(_FEWEST_MATCHES, config.max_active // 4)
         self._spotter: Spotter | None = make_spotter(bias, self._weights, limit)
         self._num_matches = 0
         self._heard = [np.empty(0, HEARD)]
@@ -77,8 +77,9 @@ class Listener:
             return num_active, 0
         self._heard.append(np.empty(len(frames), HEARD))
         num_active, num_links, self._num_matches = pass_tokens_and_jump(
-            *(states, arcs, log_probs, frames, self._last_frame, self._rules, self._spotter),
-            *(self._num_matches, active, scores, num_active, links, self._heard[-1]),
+            *(states, arcs, log_probs, frames, log_probs.max(axis=1), self._last_frame),
+            *(self._rules, self._spotter, self._num_matches, active, scores, num_active, links),
+            self._heard[-1],
         )
         self._last_frame = int(frames[-1])
         return num_active, num_links
@@ -95,30 +96,30 @@ class Listener:
         heard = heard[heard["sounds"] > _AUDIBLE]
         mark = WORD_START if lattice.of_pieces else ""
         placed: dict[tuple[int, int, int], list[tuple[int, int, int]]] = {}
-        for arc, (src, dst, label, _, start, end), am, backoff in zip(
+        for arc, (src, dst, label, _, start, end), am, doubt in zip(
             *(own.tolist(), lattice.arcs[own].tolist()),
             *(lattice.scores["am"][own].tolist(), lattice.scores["lm"][own].tolist()),
             strict=True,
         ):
-            number, evidence, log_prior = self.bias.trie.endings[label - self.labels.start].tolist()
+            ending, backs_off = divmod(label - self.labels.start, 2)
+            number, _, log_prior = self.bias.trie.endings[ending].tolist()
             words = self.bias.phrases[number].words
-            if (label, start, end) not in placed:
-                said = self.bias.readings[label - self.labels.start].split()
+            if (ending, start, end) not in placed:
+                said = self.bias.readings[ending].split()
                 sizes = list(map(len, said if len(said) == len(words) else words))
-                placed[label, start, end] = [
+                placed[ending, start, end] = [
                     (lattice.langs.index(lang), first, stop)
                     for lang, first, stop in _place(sizes, start, end, heard, tokens)
                 ]
             lms = list(map(self._vocabulary.lm_score, words))
-            prior = self._rules.take_off + self._weights.prior * log_prior
-            prior += self._weights.evidence * evidence
+            prior = self._rules.take_off + self._weights.prior * log_prior + doubt
             bonus = (prior - self._scales.lm_scale * sum(lms)) / len(
                 words
             ) - self._scales.word_bonus
-            lms[-1] += backoff
+            lms[-1] += backs_off * float(self._known.landings[number]["backoff"])
             new_arcs = [
                 NewArc(mark + word, *place, am / len(words), lm, bonus)
-                for word, place, lm in zip(words, placed[label, start, end], lms, strict=True)
+                for word, place, lm in zip(words, placed[ending, start, end], lms, strict=True)
             ]
             yield [arc], Chain(src, dst, new_arcs)
 

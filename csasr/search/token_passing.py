@@ -115,6 +115,12 @@ def pass_tokens(
 @numba.njit(cache=True, nogil=True)
 def keep_best(candidates: Records, count: int, limit: int, cutoff: float) -> tuple[int, float]:
     """Keep at most `limit` of the candidates above the cutoff. Return their count and a cutoff."""
+    if count <= limit:
+        kept = 0
+        for i in range(count):
+            candidates[kept] = candidates[i]
+            kept += candidates[i]["score"] >= np.float32(cutoff)
+        return kept, cutoff
     best = -np.inf
     for i in range(count):
         best = max(best, candidates[i]["score"])

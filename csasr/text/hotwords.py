@@ -2,12 +2,13 @@
 
 import math
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from csasr.errors import CsasrError
-from csasr.files import read_lines
-from csasr.text.normalise import UNINTELLIGIBLE, normalise
+from csasr.files import read_text
+from csasr.text.normalise import token_words
 
 MAX_LETTERS = 100
 MAX_WEIGHT = 100
@@ -32,13 +33,22 @@ class Hotword(NamedTuple):
 
 def read_hotwords(path: Path) -> list[Hotword]:
     """Return a file's hotwords in order. Blank lines and lines that start with `#` are skipped."""
+    return parse_lines(hotword_lines(read_text(path)), str(path))
+
+
+def hotword_lines(text: str) -> dict[int, str]:
+    """Return the lines that hold a hotword, by their numbers."""
+    lines = enumerate(text.split("\n"), start=1)
+    return {number: line for number, line in lines if line.strip()[:1] not in ("", "#")}
+
+
+def parse_lines(lines: Mapping[int, str], file_name: str) -> list[Hotword]:
     hotwords = []
-    for number, line in enumerate(read_lines(path), 1):
-        if line.strip() and not line.lstrip().startswith("#"):
-            try:
-                hotwords.append(parse_hotword(line))
-            except CsasrError as error:
-                raise CsasrError(f"{path}:{number}: {error}") from None
+    for number, line in lines.items():
+        try:
+            hotwords.append(parse_hotword(line))
+        except CsasrError as error:
+            raise CsasrError(f"{file_name}:{number}: {error}") from None
     return hotwords
 
 
@@ -65,7 +75,7 @@ def checked(hotword: Hotword) -> Hotword:
                 f"'{text[:30]}...' has more than {MAX_LETTERS} characters. "
                 "Give each hotword a line of its own."
             )
-        if not set(normalise(text.lower())) - {UNINTELLIGIBLE}:
+        if not any(map(spoken_parts, text.split())):
             raise CsasrError(f"'{text}' has no word in it. Remove it.")
     if not (math.isfinite(weight) and abs(weight) <= MAX_WEIGHT):
         raise CsasrError(
@@ -75,3 +85,9 @@ def checked(hotword: Hotword) -> Hotword:
     if len(pronunciations) > MAX_PRONUNCIATIONS:
         raise CsasrError(f"'{phrase}' has over {MAX_PRONUNCIATIONS} pronunciations. Drop some.")
     return Hotword(" ".join(phrase.split()), float(weight), tuple(pronunciations))
+
+
+def spoken_parts(token: str) -> list[str]:
+    """Return the normalised words in a stretch without spaces. Brackets are only punctuation."""
+    words = token_words(token.lower().strip("<>[]()"))
+    return [word for word in words if len(word) > 1 or word.isalnum()]
