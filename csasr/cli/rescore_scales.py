@@ -52,8 +52,8 @@ def settle_scales(
     fixed = {"lm": args.lm_scale, WORDS: args.word_bonus, **dict(args.weight)}
     fixed = {name: value for name, value in fixed.items() if value is not None}
     chosen = _read_scales(args.scales) if args.scales else None
-    if args.save_scales and args.save_scales.is_dir():
-        _check_first_pass(args)
+    if args.save_scales:
+        _check_destination(args.save_scales, args)
     if refs and not (args.no_tune or args.scales) and (lattices := dict(pairs)):
         if not lattices.keys() & refs.keys():
             raise CsasrError(
@@ -102,13 +102,21 @@ def _read_scales(path: Path) -> Scales:
         raise CsasrError(f"{path}: {error}") from error
 
 
-def _check_first_pass(args: argparse.Namespace) -> None:
-    GRAPH_FOLDER.read_header(args.save_scales, {}, None)
-    if args.lm or args.add_lm or args.causal_lm or args.function:
-        raise CsasrError(
-            f"{args.save_scales}: scales for a rescorer would not suit the graph's own search. "
-            "Save them to a JSON file."
-        )
+def _check_destination(path: Path, args: argparse.Namespace) -> None:
+    if path.is_file() and path.stat().st_size:
+        try:
+            _read_scales(path)
+        except CsasrError as error:
+            raise CsasrError(
+                f"{path} holds no scales, and would be lost. Name a new file."
+            ) from error
+    if path.is_dir():
+        GRAPH_FOLDER.read_header(path, {}, None)
+        if args.lm or args.add_lm or args.causal_lm or args.function:
+            raise CsasrError(
+                f"{path}: scales for a rescorer would not suit the graph's own search. "
+                "Save them to a JSON file."
+            )
 
 
 def _save(path: Path, lattice: Lattice) -> None:

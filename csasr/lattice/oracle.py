@@ -1,7 +1,6 @@
 """The path of a lattice that has the fewest errors against a reference, as MER counts them."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Sequence
 
 import numba
 import numpy as np
@@ -10,10 +9,12 @@ from numpy.typing import NDArray
 from csasr.errors import CsasrError
 from csasr.graph.openfst import Records
 from csasr.lattice.lattice import Lattice
-from csasr.lattice.nbest import nbest, nbest_lattice
+from csasr.lattice.nbest import nbest
 from csasr.lattice.paths import Floats, Indices, arc_excess
 from csasr.results import Transcript
+from csasr.scoring.alignment import DELETED, SUBSTITUTED
 from csasr.scoring.cross_script import cross_script_matches
+from csasr.scoring.matching import Texts
 from csasr.scoring.ragged import Ragged, numbering
 from csasr.scoring.words import scored_words
 from csasr.text.normalise import UNINTELLIGIBLE
@@ -22,36 +23,46 @@ from csasr.text.numbers import find_numbers, readings
 _MAX_CELLS = 50_000_000  # Of 16 bytes.
 _TIE_BREAK = 1e-7
 _PLAIN, _STRICT, _WILD = range(3)
+_RIVALS = 100
+
+_Step = tuple[int, int, str, int]
+"""A source, a destination, a word and a kind. A `_STRICT` one can only be matched."""
+_Ways = dict[int, list[tuple[int, Sequence[str]]]]
+"""By where a stretch of the reference ends: its start, and words that count as equal to it."""
 
 
 def oracle_path(lattice: Lattice, reference: Sequence[str] | str) -> Transcript:
     """Return the words nearest to a reference, which is a text or its normalised words.
 
-    Of a lattice of pieces, only the 1,000 best texts are tried.
+    Of a lattice of pieces, only the 100 best texts are tried.
     """
     reference = scored_words(reference) if isinstance(reference, str) else reference
-    if lattice.of_pieces:
-        return _oracle_of_pieces(lattice, reference)
-    return lattice.transcript(_oracle_arcs(lattice, reference))
+    # Pieces are not words, and a word can change the number before it: the scorer decides there.
+    rivals = nbest(lattice, n=_RIVALS) if lattice.of_pieces or find_numbers(reference) else []
+    paths = [rival.path for rival in rivals]
+    if not lattice.of_pieces:
+        texts = [scored_words(rival.text) for rival in rivals]
+        other_ways = _other_ways(reference, texts, lattice.langs)
+        paths.append(_oracle_arcs(lattice, list(_reference_steps(reference, other_ways))))
+    if len(paths) > 1:
+        errors = count_errors([reference] * len(paths), map(lattice.path_text, paths))
+        return lattice.transcript(paths[errors.argmin()])
+    return lattice.transcript(paths[0])
 
 
-def _oracle_of_pieces(lattice: Lattice, reference: Sequence[str]) -> Transcript:
-    """Stand each text in for a word of its own, on the arc that ends it."""
-    hypotheses = nbest(lattice, n=1000)
-    tree = nbest_lattice(hypotheses)
-    inner = tree.num_arcs - len(hypotheses)
-    tree.arcs["word"] = np.maximum(np.arange(tree.num_arcs) - inner + 1, 0)
-    texts = ("", *(hypothesis.text for hypothesis in hypotheses))
-    path = _oracle_arcs(replace(tree, words=texts, of_pieces=False), reference)
-    return hypotheses[path[-1] - inner].transcript
+def count_errors(references: Sequence[Sequence[str]], texts: Iterable[str]) -> Indices:
+    """Return MER's errors for each text against its reference's normalised words."""
+    pairs = Texts.encode(references, list(map(scored_words, texts)))
+    edits = pairs.align_across_scripts()
+    wrong = np.isin(edits.outcomes, (SUBSTITUTED, DELETED))
+    return pairs.refs.count(wrong) + pairs.hyps.count(edits.inserted)
 
 
-def _oracle_arcs(lattice: Lattice, reference: Sequence[str]) -> Indices:
-    steps = list(_reference_steps(lattice, reference))
+def _oracle_arcs(lattice: Lattice, steps: list[_Step]) -> Indices:
     num_states = steps[-1][1] + 1 if steps else 1
     if lattice.num_nodes * num_states > _MAX_CELLS:
         raise CsasrError(
-            f"A lattice of {lattice.num_nodes:,} nodes and a reference of {len(reference):,} words "
+            f"A lattice of {lattice.num_nodes:,} nodes and a reference of {num_states:,} words "
             "are too large to align. Decode shorter utterances, or prune to a lower density."
         )
     ids = numbering()
@@ -65,14 +76,8 @@ def _oracle_arcs(lattice: Lattice, reference: Sequence[str]) -> Indices:
     return _nearest_path(lattice.arcs, ties, spelled.bounds, equal, table, num_states)
 
 
-def _reference_steps(
-    lattice: Lattice, reference: Sequence[str]
-) -> Iterator[tuple[int, int, str, int]]:
-    """Yield the reference as an acceptor in which a number can also be said in other words.
-
-    Each step is a source, a destination, a word and a kind. They are sorted by destination.
-    """
-    other_ways = _other_ways(lattice, reference)
+def _reference_steps(reference: Sequence[str], other_ways: _Ways) -> Iterator[_Step]:
+    """Yield the reference as an acceptor, by destination. A number may be said in other ways."""
     states, count = [0], 1
     for end, word in enumerate(reference, 1):
         closing = [(states[-1], word, _WILD if word == UNINTELLIGIBLE else _PLAIN)]
@@ -87,19 +92,12 @@ def _reference_steps(
         count += 1
 
 
-def _other_ways(
-    lattice: Lattice, reference: Sequence[str]
-) -> dict[int, list[tuple[int, Sequence[str]]]]:
-    """Return, by where a number of the reference ends, its start and other words of its value.
-
-    These are its usual readings, and whatever the 100 best hypotheses have for it.
-    """
-    ways: dict[int, list[tuple[int, Sequence[str]]]] = {}
-    if not (wanted := find_numbers(reference)):
-        return ways
-    texts = [scored_words(hypothesis.text) for hypothesis in nbest(lattice)]
+def _other_ways(reference: Sequence[str], texts: list[list[str]], langs: Sequence[str]) -> _Ways:
+    """Find other words for the reference's numbers: their usual readings, and those in `texts`."""
+    ways: _Ways = {}
+    wanted = find_numbers(reference)
     for number in wanted:
-        texts += [way for lang in lattice.langs if lang for way in readings(number.value, lang)]
+        texts += [way for lang in langs if lang for way in readings(number.value, lang)]
     said = {(n.value, tuple(text[n.start : n.end])) for text in texts for n in find_numbers(text)}
     for value, way in sorted(said):
         for number in wanted:

@@ -26,8 +26,9 @@ Mask = NDArray[np.bool_]
 def thinned(lattice: Lattice, density: float = math.inf) -> Lattice:
     """Return at most `density` arcs for each word of the best path, which always stays.
 
-    Each pair of neighbouring words keeps the best path that has it at that place, likeliest first.
-    Any room left goes to arcs that join those paths in new ways.
+    Of arcs that overlap in time, with one word and the same word best before it, only the best is
+    taken, with its best path. The likeliest go first. Any room left goes to arcs that join those
+    paths in new ways.
     """
     if not density >= 1:
         raise CsasrError(f"A density is 1 or more arcs for each word, not {density}.")

@@ -14,11 +14,9 @@ from csasr.errors import CsasrError
 from csasr.graph.scales import Scales
 from csasr.lattice.lattice import HOTWORD, NO_WORD, Lattice
 from csasr.lattice.nbest import nbest
+from csasr.lattice.oracle import count_errors
 from csasr.lattice.paths import Floats, best_arcs
-from csasr.scoring.alignment import DELETED, SUBSTITUTED
-from csasr.scoring.matching import Texts
 from csasr.scoring.utterances import Utterance
-from csasr.scoring.words import scored_words
 from csasr.text.normalise import UNINTELLIGIBLE
 
 Limits = Mapping[str, tuple[float, float]]
@@ -116,10 +114,8 @@ class _DevSet:
                 path = best_arcs(lattice.arcs, point @ table + columns["am"])
                 keys.append(key := (number, words[path].tobytes()))
                 if key not in self._errors and key not in unseen:
-                    unseen[key] = ref.words, scored_words(lattice.path_text(path))
+                    unseen[key] = ref.words, lattice.path_text(path)
         if unseen:
-            texts = Texts.encode(*zip(*unseen.values(), strict=True))
-            edits = texts.align_across_scripts()
-            wrong = texts.refs.count(np.isin(edits.outcomes, (SUBSTITUTED, DELETED)))
-            self._errors.update(zip(unseen, wrong + texts.hyps.count(edits.inserted), strict=True))
+            counts = count_errors(*zip(*unseen.values(), strict=True))
+            self._errors.update(zip(unseen, counts, strict=True))
         return np.reshape([self._errors[key] for key in keys], (-1, len(points))).sum(axis=0)

@@ -13,7 +13,10 @@ from csasr import read_lattices
 from csasr.lm.arpa import read_arpa
 from tests.tiny_recipe import TinyRun, csasr, json_lines, write_speech
 
-METHODS = {"ctc-greedy-search", "1best", "shallow-fusion", "whole-lattice-rescoring"}
+METHODS = {
+    *("ctc-greedy-search", "ctc-decoding", "1best", "nbest", "nbest-rescoring", "nbest-oracle"),
+    *("whole-lattice-rescoring", "lattice-oracle", "mbr", "shallow-fusion"),
+}
 
 
 @pytest.fixture
@@ -40,6 +43,10 @@ def test_the_recipe_learns_to_recognise(tiny_run):
     for scores in results["test"].values():
         assert max(scores["mer"], scores["wer"], scores["switch_mer"]) < 15
         assert scores["language_accuracy"] > 90
+    mers = [
+        results["test"][method]["mer"] for method in ("lattice-oracle", "nbest-oracle", "1best")
+    ]
+    assert mers == sorted(mers)
     assert (tiny_run.work / "exp" / "results" / "errs-test-1best.txt").exists()
 
 
@@ -79,6 +86,17 @@ def test_a_new_test_set_costs_no_training(copy):
     assert stages_run(done) == [0, 1, 4, 5, 6, 7, 8, 9]
     scores = json.loads((copy.work / "exp" / "results.json").read_text())["field"]["1best"]
     assert (scores["mer"], scores["wer"]) == (0, 50)
+
+
+def test_the_methods_are_a_list_and_hotwords_add_one(copy):
+    (copy.folder / "hotwords.txt").write_text("branch\n")
+    shutil.rmtree(copy.work / "exp" / "token-graph")
+    methods = "decode.methods=[1best-hotwords,mbr]"
+    rerun(copy, "--set", methods, "--set", f"score.hotwords={copy.folder / 'hotwords.txt'}")
+    results = json.loads((copy.work / "exp" / "results.json").read_text())["test"]
+    assert list(results) == ["1best-hotwords", "mbr"]
+    assert results["1best-hotwords"]["b_mer"] <= results["mbr"]["b_mer"]
+    assert not (copy.work / "exp" / "token-graph").exists()
 
 
 def test_a_deleted_output_is_made_again(copy):
