@@ -10,7 +10,7 @@ from csasr.audio.segmenter import Segment
 from csasr.results import Transcript
 
 # Probabilities of speech, by the detector and by its second opinion.
-_CERTAIN, _LIKELY, _POSSIBLE, _CONFIRMED = 0.995, 0.7, 0.5, 0.97
+_CERTAIN, _LIKELY, _POSSIBLE, _CONFIRMED = 0.998, 0.7, 0.5, 0.97
 # Fluent speech has about 14 letters and spaces a second. In babble the search finds under 5.
 _FLUENT_WORDS, _FLUENT_SECONDS, _FLUENT_LETTERS_A_SECOND = 3, 0.5, 6
 _STEADY_ENERGY_RATIO = 1.5

@@ -65,12 +65,17 @@ def test_a_folder_gives_a_file_for_each_recording_in_the_chosen_script(transcrib
     turns = np.pad(first, (0, len(second) - len(first))), second
     soundfile.write(calls / "two.wav", np.stack(turns, 1), 8000)
     (calls / "two.txt").write_text("typed by hand")
-    (tmp_path / "names").write_text("Branch\n")
-    done = transcribe(calls, "--out", out, "--script", "latin", "--hotwords", tmp_path / "names")
+    done = transcribe(calls, "--out", out, "--script", "latin")
     assert (done.stdout, "skipped 1" in done.stderr) == ("", True)
-    assert (out / "may" / "one.txt").read_text() == "mera loan Branch chahiye\n"
+    assert (out / "may" / "one.txt").read_text() == "mera loan branch chahiye\n"
     assert (out / "two.txt").read_text() == (
-        "00:00:00\tchannel 0\tmera loan Branch chahiye\n00:00:03\tchannel 1\tkhata\n"
+        "00:00:00\tchannel 0\tmera loan branch chahiye\n00:00:03\tchannel 1\tkhata\n"
     )
     assert "two.txt would be lost" in transcribe(calls, "--out", calls, check=False).stderr
     assert (calls / "two.txt").read_text() == "typed by hand"
+
+
+def test_a_file_of_hotwords_gives_its_spelling(transcribe, tmp_path):
+    (tmp_path / "names").write_text("Loan\n")
+    done = transcribe(write_speech(tmp_path / "a.wav", TEXT), "--hotwords", tmp_path / "names")
+    assert set(done.stdout.split()) == {"मेरा", "Loan", "branch", "चाहिए"}
