@@ -128,6 +128,8 @@ def timed_run(system: System, files: Sequence[Path], is_long: bool) -> dict[str,
     """Load a system and transcribe files one after another. Call it in a fresh process."""
     started = time.perf_counter()
     transcribe = system.load_for_speed(is_long)
+    if not is_long:
+        transcribe(files[0])  # What either does only once counts as loading.
     loaded, cpu = time.perf_counter(), time.process_time()
     texts = [transcribe(file) for file in files]
     seconds, cpu = time.perf_counter() - loaded, time.process_time() - cpu
