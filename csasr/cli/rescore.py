@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from csasr.cli import options
+from csasr.cli import graph_options, options
 from csasr.cli.rescore_output import METHODS, Printer
 from csasr.cli.rescore_scales import add_scale_options, settle_scales
 from csasr.errors import CsasrError
@@ -19,6 +19,7 @@ from csasr.lattice.kaldi_out import KALDI_FOLDER, write_kaldi_lattices
 from csasr.lattice.lattice import Lattice
 from csasr.lattice.rescorer import Rescorer
 from csasr.lattice.thinning import report_oversized, thinned
+from csasr.lm.class_lists import read_classes
 from csasr.rescoring.causal_lm import causal_lm_rescorer
 from csasr.rescoring.ngram import NgramRescorer
 from csasr.rescoring.python_file import file_rescorer
@@ -53,6 +54,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--calls", type=Path, metavar="FILE", help="'id call' lines, such as Kaldi's segments")
     add("--no-cache", action="store_true", help="neither use nor keep cached scores")
 
+    graph_options.add_classes(parser)
     add_scale_options(parser)
 
     add = parser.add_argument_group("output").add_argument
@@ -74,6 +76,8 @@ def run(args: argparse.Namespace) -> int:
     calls = _read_calls(args.calls) if args.calls else None
     rescorers = list(_rescorers(args))
     lattices: Pairs = tqdm(_read(args, faults), unit=" lattices", leave=False, disable=None)
+    if refs:
+        lattices = printer.noting_first_pass(lattices)
     if rescorers:
         lattices = rescore(lattices, *rescorers, context=args.context, calls=calls)
     lattices = _finished(settle_scales(lattices, refs, args), args, printer, faults)
@@ -111,8 +115,10 @@ def _rescorers(args: argparse.Namespace) -> Iterator[Rescorer]:
     functions = [file_rescorer(spec, args.nbest, cached) for spec in args.function]
     if len({function.name for function in functions}) < len(functions):
         raise CsasrError("Two functions have one name, so one score would be lost. Rename one.")
+    if args.classes and not args.lm:
+        raise CsasrError("--class fills the model of --lm. Name one.")
     if args.lm:
-        yield NgramRescorer(args.lm)
+        yield NgramRescorer(args.lm, classes=read_classes(args.classes))
     if args.add_lm:
         yield NgramRescorer(args.add_lm, name="ngram")
     if args.causal_lm:

@@ -3,7 +3,7 @@
 import argparse
 import json
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from csasr.errors import CsasrError
@@ -34,6 +34,15 @@ class Printer:
         self._args, self._refs = args, refs
         self._results: dict[str, Transcript] = {}
         self._without_reference: list[str] = []
+        self._first_pass: dict[str, Utterance] = {}
+
+    def noting_first_pass(
+        self, lattices: Iterable[tuple[str, Lattice]]
+    ) -> Iterator[tuple[str, Lattice]]:
+        """Pass the lattices on, and keep their best paths as the baseline of the report."""
+        for id, lattice in lattices:
+            self._first_pass[id] = Utterance.from_text(id, lattice.path_text(lattice.best_arcs()))
+            yield id, lattice
 
     def print(self, id: str, lattice: Lattice) -> None:
         rivals = {"nbest": self._nbest, "confusion": self._confusion}.get(self._args.method)
@@ -60,7 +69,8 @@ class Printer:
                 logger.warning("%s: %s: %d (%s)", self._args.ref, what, len(ids), sample(ids))
         if self._results:
             hyps = {id: Utterance.from_transcript(id, own) for id, own in self._results.items()}
-            logger.info("%s", summary(score(refs, hyps)))
+            scores, before = score(refs, hyps), score(refs, self._first_pass).mer
+            logger.info("%s\nMER went from %.2f to %.2f", summary(scores), before, scores.mer)
             error = calibration_error([*self._results.values()], [refs[id] for id in hyps])
             logger.info("Expected calibration error: %.3f", error)
 

@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import logging
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -16,8 +15,6 @@ from csasr.lattice.lattice import HOTWORD, Lattice
 from csasr.lattice.tuning import WORDS, tune_scales
 from csasr.scoring.pairing import sample
 from csasr.scoring.utterances import Utterance
-
-logger = logging.getLogger(__name__)
 
 
 def add_scale_options(parser: argparse.ArgumentParser) -> None:
@@ -62,7 +59,6 @@ def settle_scales(
             )
         start = _with_fixed(next(iter(lattices.values())), None, fixed)
         tuned = tune_scales(lattices, refs, start, {name: (x, x) for name, x in fixed.items()})
-        logger.info("Tuning took MER from %.2f to %.2f", tuned.first_mer, tuned.mer)
         chosen, pairs = calibrate(lattices, refs, tuned.scales), lattices.items()
     last = None
     for id, lattice in pairs:

@@ -10,31 +10,43 @@ import numpy as np
 
 from csasr.errors import CsasrError
 from csasr.graph.openfst import Records
+from csasr.lattice.classes import ClassSplitter
 from csasr.lattice.lattice import NO_WORD, Lattice
-from csasr.lattice.rescore import ARC_COPY, MAX_ARCS, expand, split_by_ngram
+from csasr.lattice.rescore import ARC_COPY, MAX_ARCS, Splitter, expand, split_by_ngram
 from csasr.lattice.rescorer import Turn
+from csasr.lm.class_lists import check_classes
+from csasr.lm.classes import Classes
 from csasr.lm.files import is_lm, read_lm
-from csasr.lm.ngram import NgramModel
 
 
 class NgramRescorer:
     """Gives every path this model's score, as `rescore_with_ngram` does.
 
     Args:
-        lm: A model, an ARPA file or a KenLM binary. Only the last needs the `kenlm` package.
+        lm: An ARPA file, or a KenLM binary, which needs the `kenlm` package.
         name: `lm` replaces the graph's score, and any other name is a score beside it.
+        classes: The members of each class that the model has, from `read_classes`.
     """
 
     def __init__(
-        self, lm: NgramModel | Path | str, name: str = "lm", max_arcs: int = MAX_ARCS
+        self,
+        lm: Path | str,
+        name: str = "lm",
+        classes: Classes | None = None,
+        max_arcs: int = MAX_ARCS,
     ) -> None:
-        self.name, self._max_arcs = name, max_arcs
-        if isinstance(lm, NgramModel):
-            self._split = partial(split_by_ngram, lm)
-        elif is_lm(Path(lm)):
-            self._split = partial(split_by_ngram, read_lm(Path(lm)))
+        self.name, self._max_arcs, path = name, max_arcs, Path(lm)
+        self._split: Splitter
+        if is_lm(path):
+            model = read_lm(path)
+            check_classes(model, path, classes or {})
+            self._split = (
+                ClassSplitter(model, classes) if classes else partial(split_by_ngram, model)
+            )
+        elif classes:
+            raise CsasrError(f"{path}: classes can be filled only in an ARPA file. Name that.")
         else:
-            self._split = partial(split_by_kenlm, _open_kenlm(Path(lm)))
+            self._split = partial(split_by_kenlm, _open_kenlm(path))
 
     def __call__(self, turns: Sequence[Turn]) -> list[Lattice]:
         return [expand(turn.lattice, self._split, self.name, self._max_arcs) for turn in turns]

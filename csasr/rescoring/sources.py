@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-_NOT_THE_USERS = (
+_NOT_THE_USERS: tuple[str | Path, ...] = (
     *(sys.prefix, sys.base_prefix, site.getusersitepackages(), Path(__file__).parents[1]),
     *("/proc", "/sys", "/dev"),
 )

@@ -80,6 +80,13 @@ def test_tuned_scales_become_a_graphs_defaults(rescore, caplog):
     assert "another model's" in rescore("--save-scales", "graph", status=1)[1]
 
 
+def test_a_class_of_the_lm_is_filled_from_its_list(rescore):
+    write_arpa(train_kneser_ney([["pay", "<product>"]] * 20, 2), Path("lm.arpa"))
+    Path("products").write_text("loan\n")
+    assert "no list for it" in rescore("--lm", "lm.arpa", status=1)[1]
+    assert rescore("--lm", "lm.arpa", "--class", "product=products")[0] == "a pay loan"
+
+
 def test_a_broken_kaldi_lattice_is_named_and_the_rest_are_done(rescore):
     Path("lat.txt").write_text("a\n0 1 pay 1,x,\n1\n\nb\n0 1 loan\n1\n")
     out, err = rescore(source="lat.txt", status=1)
