@@ -42,7 +42,10 @@ def build(route: str, folder: Path) -> str:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("task", type=Path)
-    folder = parser.parse_args().task
-    for route in ("csasr", "k2"):
+    parser.add_argument(
+        "--without-k2", action="store_true", help="it needs 1.3 GB a million n-grams"
+    )
+    args = parser.parse_args()
+    for route in ["csasr"] if args.without_k2 else ["csasr", "k2"]:
         with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-            print(pool.submit(build, route, folder).result(), flush=True)
+            print(pool.submit(build, route, args.task).result(), flush=True)

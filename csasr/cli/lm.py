@@ -12,6 +12,7 @@ from csasr.lm.classes import class_tags
 from csasr.lm.corpus import (
     intelligible_runs,
     read_sentences,
+    read_stream,
     read_verbatim,
     read_vocabulary,
     read_words,
@@ -82,7 +83,9 @@ def _train(args: argparse.Namespace) -> None:
     split = str.split if args.verbatim else spoken
     vocabulary = read_vocabulary(args.vocabulary, split) if args.vocabulary else {}
     words = (
-        read_verbatim(args.text) if args.verbatim else read_words(args.text, spelling, tags, guide)
+        read_words(args.text, spelling, tags, guide)
+        if spelling
+        else read_stream(args.text, tags, args.verbatim)
     )
     model = train_kneser_ney(words, args.order, vocabulary)
     if unused := [tag for tag in tags if tag not in model.ids]:

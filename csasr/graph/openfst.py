@@ -77,5 +77,5 @@ def check_indices(
     ):
         raise ValueError("a state's arcs are out of range")
     for own in state_lists:
-        if (own.dtype, own.ndim) != (np.int32, 1) or own.min() < 0 or own.max() >= len(states):
+        if own.dtype != np.int32 or own.ndim != 1 or own.min() < 0 or own.max() >= len(states):
             raise ValueError("a listed state is out of range")

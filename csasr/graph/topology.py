@@ -42,7 +42,7 @@ def apply_ctc_topology(lg: Lg) -> tuple[Fst, Ids]:
         kept = block["ilabel"] != np.repeat(1 + token[own], sizes[own])
         inside = np.flatnonzero(token[own] != BLANK)
         for places, label, target in [
-            (starts, BLANK, after_blank[own]),
+            (starts, np.full_like(token[own], BLANK), after_blank[own]),
             (starts[inside] + 1, token[own][inside], first + inside),
         ]:
             block.put(places, _free_arcs(label, target))
@@ -90,7 +90,7 @@ def _sorted_arcs(arcs: Arcs) -> Records:
     return table.take(np.argsort(pair_keys(arcs.src, bits ^ (bits >> 31 & 0x7FFFFFFF))))
 
 
-def _free_arcs(token: Ids | int, dst: Ids) -> Records:
+def _free_arcs(token: Ids, dst: Ids) -> Records:
     arcs = np.zeros(len(dst), dtype=ARC)
     arcs["ilabel"], arcs["dst"] = 1 + token, dst
     return arcs

@@ -4,7 +4,7 @@ import logging
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence, Sized
 from itertools import chain, groupby, islice
 from pathlib import Path
 from typing import TypeVar
@@ -17,20 +17,20 @@ from csasr.lm.classes import CLASS_TAG
 from csasr.lm.files import is_lm
 from csasr.lm.ngram import NgramModel
 from csasr.lm.respelling import Respeller
-from csasr.text.memo import memo
+from csasr.lm.stream import Encoder, Stream
 from csasr.text.normalise import UNINTELLIGIBLE, normalise, token_words, unknown_tags
 from csasr.text.scripts import NUMERIC, script_of
 from csasr.text.spelling import SpellingTable
-from csasr.text.spoken import TaggedWord, readings_of
+from csasr.text.spoken import TaggedWord, readings_of, say_numbers
 
 logger = logging.getLogger(__name__)
 
-_Word = TypeVar("_Word")
+_Part = TypeVar("_Part", bound=Sized)
 _LAST_NUMBER = re.compile(r"[\s,;][\d.]*\d$")
 _LAST_FIELD = re.compile(r"[^\d\s,;]\s*[,;]\s*[\d.]*\d$")
 _TAG_OR_NOT = re.compile(f"({CLASS_TAG.pattern})")
 _MAY_HOLD_TAG = re.compile(r"[\[<{(*]|!SIL")
-_LINES_AT_ONCE = 20_000
+_LINES_AT_ONCE, _SENTENCES_AT_ONCE = 1000, 20_000
 
 
 def read_sentences(
@@ -46,10 +46,10 @@ def read_sentences(
         guide: A model in the table's spellings, to choose among a romanised word's meanings.
     """
     parser = _Parser(classes)
-    sentences = _read(paths, parser.tagged)
+    sentences = _read(paths, _by_line(parser.tagged))
     if spelling:
         respell, typed = Respeller(spelling, guide), sentences
-        blocks = iter(lambda: list(islice(typed, _LINES_AT_ONCE)), [])
+        blocks = iter(lambda: list(islice(typed, _SENTENCES_AT_ONCE)), [])
         sentences = chain.from_iterable(map(respell, blocks))
     yield from sentences
     parser.report()
@@ -61,20 +61,24 @@ def read_words(
     classes: Collection[str] = (),
     guide: NgramModel | None = None,
 ) -> Iterator[list[str]]:
-    """Yield the sentences of `read_sentences` without their languages, which is faster."""
-    if spelling:
-        yield from (
-            [word for word, _ in s] for s in read_sentences(paths, spelling, classes, guide)
-        )
-    else:
-        parser = _Parser(classes)
-        yield from _read(paths, parser.plain)
-        parser.report()
+    """Yield the sentences of `read_sentences` without their languages."""
+    return ([word for word, _ in s] for s in read_sentences(paths, spelling, classes, guide))
 
 
 def read_verbatim(paths: Iterable[Path]) -> Iterator[list[str]]:
     """Yield the lines of text files split at white space, less any `<s>` and `</s>`."""
-    return _read(paths, lambda line: [line.replace("<s>", " ").replace("</s>", " ").split()])
+    return _read(paths, _by_line(lambda line: [_verbatim(line)]))
+
+
+def read_stream(
+    paths: Iterable[Path], classes: Collection[str] = (), verbatim: bool = False
+) -> Stream:
+    """Return what `read_words` or `read_verbatim` yields, in another order and much faster."""
+    encoder, parser = Encoder(), _Parser(classes)
+    encode = encoder.for_lines(_verbatim if verbatim else _fixed_words, parser.plain)
+    stream = encoder.joined(_read(paths, lambda lines: [encode(lines)]))
+    parser.report()
+    return stream
 
 
 def intelligible_runs(words: Iterable[TaggedWord]) -> list[list[TaggedWord]]:
@@ -141,9 +145,9 @@ class _Parser:
         )
 
     def plain(self, line: str) -> list[list[str]]:
-        # Tagging takes most of the time, and only numbers depend on it.
-        words = list(chain.from_iterable(map(_fixed_words, line.split())))
-        return [words] if all(words) else [[word for word, _ in run] for run in self.tagged(line)]
+        if not _MAY_HOLD_TAG.search(line):
+            return [say_numbers(normalise(line))]
+        return [[word for word, _ in run] for run in self.tagged(line)]
 
     def report(self) -> None:
         """Warn of unknown tags. Beside classes, one that looks like another class is an error."""
@@ -158,16 +162,22 @@ class _Parser:
         logger.warning("Left out %d unknown tags. The commonest: %s. %s", total, commonest, remedy)
 
 
-@memo
-def _fixed_words(token: str) -> tuple[str, ...]:
-    """Return a token's words, or an empty one if they depend on the rest of the line."""
+def _verbatim(text: str) -> list[str]:
+    return text.replace("<s>", " ").replace("</s>", " ").split()
+
+
+def _fixed_words(token: str) -> Sequence[str] | None:
+    """Return a token's words, unless they depend on its line, as a number's or a tag's do."""
     words = token_words(token)
-    return ("",) if _MAY_HOLD_TAG.search(token) or NUMERIC in map(script_of, words) else words
+    return None if _MAY_HOLD_TAG.search(token) or NUMERIC in map(script_of, words) else words
 
 
-def _read(
-    paths: Iterable[Path], parse: Callable[[str], list[list[_Word]]]
-) -> Iterator[list[_Word]]:
+def _by_line(parse: Callable[[str], list[_Part]]) -> Callable[[list[str]], Iterable[_Part]]:
+    return lambda lines: chain.from_iterable(map(parse, lines))
+
+
+def _read(paths: Iterable[Path], parse: Callable[[list[str]], Iterable[_Part]]) -> Iterator[_Part]:
+    """Yield the parts that `parse` makes of each block of lines, except empty ones."""
     paths = list(paths)
     for path in paths:
         # A pipe can be read only once, so it is not looked into.
@@ -175,12 +185,12 @@ def _read(
             raise CsasrError(f"{path} is an ARPA model or the like. Give text, a sentence a line.")
     empty = []
     for path in paths:
-        has_words = False
-        lines = tqdm(read_lines(path), path.name, leave=False, unit=" lines", disable=None, delay=1)
-        for line in lines:
-            for sentence in filter(None, parse(line)):
+        has_words, lines = False, read_lines(path)
+        starts = range(0, len(lines), _LINES_AT_ONCE)
+        for start in tqdm(starts, path.name, leave=False, unit=" blocks", disable=None, delay=1):
+            for part in filter(len, parse(lines[start : start + _LINES_AT_ONCE])):
                 has_words = True
-                yield sentence
+                yield part
         if not has_words:
             empty.append(str(path))
     if empty and len(empty) == len(paths):

@@ -1,16 +1,14 @@
 """Interpolated modified Kneser-Ney (Chen and Goodman), estimated as KenLM's `lmplz` does."""
 
-from array import array
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from csasr.errors import CsasrError
-from csasr.lm.ngram import BOS, EOS, NEVER, SPECIAL_WORDS, NgramModel
+from csasr.lm.ngram import BOS, NEVER, NgramModel
+from csasr.lm.stream import Stream
 from csasr.lm.tree import ABSENT, ROOT, Ids, NgramTree
 
 FALLBACK_DISCOUNTS = (0.0, 0.5, 1.0, 1.5)
@@ -27,7 +25,7 @@ class _Level(NamedTuple):
 
 
 def train_kneser_ney(
-    sentences: Iterable[Sequence[str]], order: int, vocabulary: Iterable[str] = ()
+    sentences: Iterable[Sequence[str]] | Stream, order: int, vocabulary: Iterable[str] = ()
 ) -> NgramModel:
     """Return a normalised model of the sentences, however few they are.
 
@@ -42,7 +40,9 @@ def train_kneser_ney(
     """
     if order < 1:
         raise CsasrError(f"An n-gram order must be 1 or more, not {order}.")
-    words, stream = _encode(sentences)
+    words, stream = sentences if isinstance(sentences, Stream) else Stream.of(sentences)
+    if not len(stream):
+        raise CsasrError("The text has no words to train a language model on.")
     unseen = sorted(set(vocabulary).difference(words))
     weights = [vocabulary[word] if isinstance(vocabulary, Mapping) else 1.0 for word in unseen]
     base = _base_distribution(len(words), np.array(weights, dtype=np.float64))
@@ -59,20 +59,6 @@ def discounts(counts: Ids) -> NDArray[np.float64]:
         if (found > 1e-6).all():
             return np.append(0.0, found)
     return np.array(FALLBACK_DISCOUNTS)
-
-
-def _encode(sentences: Iterable[Sequence[str]]) -> tuple[list[str], Ids]:
-    """Return the words by id, and the ids of all sentences, each from `BOS` to `EOS`."""
-    ids = defaultdict(count(len(SPECIAL_WORDS)).__next__, zip(SPECIAL_WORDS, count()))
-    stream = array("i")
-    for sentence in sentences:
-        if "<s>" in sentence or "</s>" in sentence:
-            sentence = [word for word in sentence if word not in ("<s>", "</s>")]
-        if sentence:
-            stream.fromlist([BOS, *map(ids.__getitem__, sentence), EOS])
-    if not stream:
-        raise CsasrError("The text has no words to train a language model on.")
-    return list(ids), np.frombuffer(stream, dtype=np.int32)
 
 
 def _base_distribution(num_seen: int, unseen_weights: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -111,15 +97,28 @@ def _extend(stream: Ids, ending_at: Ids, num_words: int) -> tuple[_Level, Ids]:
     """Count the next order. `ending_at` gives the n-gram, or `ABSENT`, that ends at each word."""
     ends = np.flatnonzero((ending_at[:-1] != ABSENT) & (stream[1:] != BOS)).astype(np.int32) + 1
     keys = ending_at[ends - 1].astype(np.int64) * num_words + stream[ends]
-    by_key = np.argsort(keys)
-    ends, keys = ends[by_key], keys[by_key]
+    keys, ends = _sorted_by_key(keys, ends)
     is_new = np.diff(keys, prepend=-1) != 0
-    del keys, by_key
+    del keys
     examples = ends[is_new]
     counts = np.diff(np.flatnonzero(is_new), append=len(ends)).astype(np.int32)
     longer_at = np.full(len(stream), ABSENT, dtype=np.int32)
     longer_at[ends] = is_new.cumsum(dtype=np.int32) - 1
     return _Level(ending_at[examples - 1], stream[examples], ending_at[examples], counts), longer_at
+
+
+def _sorted_by_key(keys: NDArray[np.int64], places: Ids) -> tuple[NDArray[np.int64], Ids]:
+    """Where both fit in one number, sorting that is several times faster than sorting an index."""
+    bits = int(places.max(initial=0)).bit_length()
+    if int(keys.max(initial=0)).bit_length() + bits > 63:
+        order = np.argsort(keys)
+        return keys[order], places[order]
+    keys <<= bits
+    keys |= places
+    keys.sort()
+    places = (keys & (1 << bits) - 1).astype(np.int32)
+    keys >>= bits
+    return keys, places
 
 
 def _estimate(

@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -59,7 +59,7 @@ def _arrays(path: Path, by_file_name: bool) -> Iterator[tuple[str, Loader]]:
         return
     is_zip = path.suffix.lower() == ".npz"
     try:
-        stored: Any = np.lib.npyio.NpzFile(path) if is_zip else safe_open(path, "numpy")
+        stored: Any = np.lib.npyio.NpzFile(cast(Any, path)) if is_zip else safe_open(path, "numpy")
     except (*_DAMAGE, SafetensorError) as error:
         yield path.stem, partial(_refuse, f"{path} cannot be read: {error}. Save it again.")
         return

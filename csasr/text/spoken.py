@@ -12,7 +12,7 @@ from csasr.text.tagged_word import TaggedWord
 from csasr.text.tagger import tag_words
 from csasr.text.written_numbers import readings
 
-__all__ = ["TaggedWord", "readings_of", "spoken_readings", "spoken_words"]
+__all__ = ["TaggedWord", "readings_of", "say_numbers", "spoken_readings", "spoken_words"]
 
 # Sentences share their words, which is faster than making them and saves memory.
 _tagged_word = lru_cache(maxsize=1 << 17)(TaggedWord)
@@ -46,7 +46,7 @@ def readings_of(
     if NUMERIC not in map(script_of, words):
         return [tagged]
     offered = tuple(dict.fromkeys([*langs, *languages, "en"]))
-    if not UNIT_NAMES.keys().isdisjoint("".join(words)):
+    if _has_currency(words):
         tagged = _detach_currencies(tagged)
     places = [at for at, (word, _) in enumerate(tagged) if script_of(word) == NUMERIC]
     choices = [_choices(tagged[at], offered) for at in places]
@@ -56,6 +56,20 @@ def readings_of(
         for nth, at in reversed(list(enumerate(places))):
             sentence[at : at + 1] = choices[nth][ranks.get(nth, 0)]
     return sentences
+
+
+def say_numbers(words: Sequence[str]) -> list[str]:
+    """Return the words of the first of `readings_of`, without the cost of the others."""
+    if _has_currency(words):
+        return [word for word, _ in readings_of(words)[0]]
+    said = []
+    for word, lang in zip(words, tag_words(words), strict=True):
+        said += readings(word, lang)[0] if word[0].isdigit() else [word]
+    return said
+
+
+def _has_currency(words: Sequence[str]) -> bool:
+    return any(map("".join(words).__contains__, UNIT_NAMES))
 
 
 def _detach_currencies(words: Sequence[TaggedWord]) -> list[TaggedWord]:

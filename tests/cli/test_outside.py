@@ -11,7 +11,6 @@ from safetensors.numpy import save_file
 
 from csasr import read_lattices
 from csasr.cli.main import main
-from csasr.files import read_lines
 
 PIECES = ["▁PAY", "▁THE", "▁BI", "LL", "▁", *ascii_uppercase]
 LETTERS = [" ", *ascii_uppercase.lower(), "'"]

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from csasr.errors import CsasrError
-from csasr.lm.corpus import read_sentences, read_verbatim, read_vocabulary, read_words
+from csasr.lm.corpus import read_sentences, read_stream, read_verbatim, read_vocabulary, read_words
 
 CLEAN = "मेरा card खो गया\nplease block it\n"
 
@@ -50,11 +50,20 @@ def test_unintelligible_speech_cuts_a_sentence(tmp_path):
 
 
 @given(
-    st.lists(st.sampled_from(["Rs.", "₹", "25", "५", "%", "Mera", "फ़ोन", "<unk>", "[noise]", "\n"]))
+    st.lists(
+        st.sampled_from(
+            ["Rs.", "₹", "25", "५", "%", "Mera", "फ़ोन", "<unk>", "[a b]", "\n", "!", "<s>"]
+        )
+    )
 )
-def test_reading_without_languages_gives_the_same_words(tmp_path_factory, tokens):
+def test_a_stream_has_the_same_sentences(tmp_path_factory, tokens):
     path = save(tmp_path_factory.getbasetemp(), " ".join(["card", *tokens]))
-    assert [" ".join(sentence) for sentence in read_words([path])] == words(path)
+    for verbatim, read in [(False, read_words), (True, read_verbatim)]:
+        vocabulary, ids = read_stream([path], verbatim=verbatim)
+        found = " ".join(vocabulary[word] for word in ids).split("</s>")[:-1]
+        expected = [["<s>", *sentence] for sentence in read([path])]
+        assert sorted(map(str.split, found)) == sorted(expected)
+        assert set(vocabulary[3:]) == {word for s in expected for word in s} - {"<s>", "<unk>"}
 
 
 def test_unknown_tags_are_listed_with_counts(tmp_path, caplog):
