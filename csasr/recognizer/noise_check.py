@@ -11,6 +11,8 @@ from csasr.results import Transcript
 
 # Probabilities of speech, by the detector and by its second opinion.
 _CERTAIN, _LIKELY, _POSSIBLE, _CONFIRMED = 0.998, 0.7, 0.5, 0.97
+# Words of this confidence need less of the second opinion.
+_CLEAR, _CONFIRMED_IF_CLEAR = 0.9, 0.9
 # Fluent speech has about 14 letters and spaces a second. In babble the search finds under 5.
 _FLUENT_WORDS, _FLUENT_SECONDS, _FLUENT_LETTERS_A_SECOND = 3, 0.5, 6
 _STEADY_ENERGY_RATIO = 1.5
@@ -27,7 +29,9 @@ def is_speech(segment: Segment, transcript: Transcript) -> bool:
     peak = segment.activity.max()
     if peak >= _CERTAIN or _is_fluent(segment, transcript):
         return True
-    return bool(peak >= _LIKELY and second_opinion(segment.samples) >= _CONFIRMED)
+    is_clear = all(word.conf >= _CLEAR for word in transcript.words)
+    needed = _CONFIRMED_IF_CLEAR if is_clear else _CONFIRMED
+    return bool(peak >= _LIKELY and second_opinion(segment.samples) >= needed)
 
 
 def _is_fluent(segment: Segment, transcript: Transcript) -> bool:

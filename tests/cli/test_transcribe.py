@@ -61,7 +61,7 @@ def test_a_folder_gives_a_file_for_each_recording_in_the_chosen_script(transcrib
     calls, out = tmp_path / "calls", tmp_path / "out"
     (calls / "may").mkdir(parents=True)
     write_speech(calls / "may" / "one.wav", TEXT)
-    first, second = say(TEXT)[0], np.pad(say("खाता जल्दी")[0], (24000, 0))
+    first, second = say(TEXT)[0], np.pad(say("खाता")[0], (24000, 0))
     turns = np.pad(first, (0, len(second) - len(first))), second
     soundfile.write(calls / "two.wav", np.stack(turns, 1), 8000)
     (calls / "two.txt").write_text("typed by hand")
@@ -69,7 +69,7 @@ def test_a_folder_gives_a_file_for_each_recording_in_the_chosen_script(transcrib
     assert (done.stdout, "skipped 1" in done.stderr) == ("", True)
     assert (out / "may" / "one.txt").read_text() == "mera loan branch chahiye\n"
     assert (out / "two.txt").read_text() == (
-        "00:00:00\tchannel 0\tmera loan branch chahiye\n00:00:03\tchannel 1\tkhata jaldi\n"
+        "00:00:00\tchannel 0\tmera loan branch chahiye\n00:00:03\tchannel 1\tkhata\n"
     )
     assert "two.txt would be lost" in transcribe(calls, "--out", calls, check=False).stderr
     assert (calls / "two.txt").read_text() == "typed by hand"
