@@ -1,112 +1,171 @@
-"""Decode one task with k2 and with our search, at several beams, and time work on the lattices.
+"""Time our search beside k2, kaldi-decoder and pyctcdecode, on one model's posteriors.
 
-    python benchmarks/search.py TASK [--utterances 100]
+    python benchmarks/search.py MODEL TABLE.jsonl [--seconds 120] [--peers k2 kaldi pyctcdecode]
 
-TASK comes from `decoding_task.py`. Speeds are seconds of audio per CPU second, from
-log-probabilities to word lattices on the same graph, after a warm-up.
+TABLE is one of those in a recipe's `data/corpus`. Speeds are seconds of audio per CPU second, from
+log-probabilities on, with the model's own LM and scales. Each decoder goes down a ladder of beams,
+and counts with its fastest row that is within half a point of the first row's MER. Against
+pyctcdecode, which has its default pruning, we count with our fastest row that has fewer errors.
 """
 
 import argparse
-import time
-import tracemalloc
-from collections.abc import Callable
+import gzip
+import logging
+import tempfile
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
-from decoding_task import Task
+from heard_sets import HeardSet, hear_table, timed
 
-from csasr.fsa.decode import K2Decoder
-from csasr.graph.build import build_graph
 from csasr.graph.config import SearchConfig
-from csasr.lattice.rescore import rescore_with_ngram
-from csasr.results import Transcript
-from csasr.scoring.score import score
-from csasr.scoring.utterances import Utterance
+from csasr.graph.graph import Graph
+from csasr.graph.openfst import Fst, write_fst
+from csasr.lattice.lattice import Lattice
+from csasr.recognizer.graphs import open_graph
+from csasr.runtime.model_folder import ModelFolder
+from csasr.runtime.named_models import open_model
 from csasr.search.decoder import Decoder
-from csasr.search.greedy import greedy_search
-
-T = TypeVar("T")
 
 ICEFALL = SearchConfig(search_beam=20, lattice_beam=8, max_active=10_000, blank_threshold=1)
 LADDER = [
     SearchConfig(search_beam=beam, max_active=active)
     for beam, active in (
-        *((18, 2000), (18, 1000), (18, 500), (18, 200)),
-        *((14, 2000), (12, 500), (10, 200), (8, 100)),
+        (20, 2000),
+        (20, 500),
+        (20, 200),
+        (16, 500),
+        (16, 100),
+        (12, 200),
+        (9, 100),
     )
 ]
 EQUAL_MER = 0.5
 
-
-def timed(job: Callable[[], T]) -> tuple[T, float]:
-    started = time.process_time()
-    return job(), time.process_time() - started
+Row = tuple[float, float]
+"""A speed and an MER."""
 
 
-def mer(task: Task, transcripts: list[Transcript]) -> float:
-    refs, hyps = (
-        {str(i): Utterance.from_text(str(i), text) for i, text in enumerate(texts)}
-        for texts in (task.texts, [transcript.text for transcript in transcripts])
-    )
-    return score(refs, hyps).mer
+def row(name: str, setting: str, heard: HeardSet, texts: list[str], spent: float) -> Row:
+    speed, mer = heard.seconds / spent, heard.score(texts).mer
+    print(f"| {name} | {setting} | {mer:.1f} | {speed:,.{int(speed < 10)}f} |", flush=True)
+    return speed, mer
 
 
-def main(task: Task) -> None:
-    seconds = sum(map(len, task.log_probs)) * task.frame_shift
-    greedy = mer(
-        task, [greedy_search(own, task.tokens, task.frame_shift) for own in task.log_probs]
-    )
-    print(f"{task}. {len(task.texts)} utterances, {seconds:.0f} s. Greedy MER {greedy:.1f}.\n")
-    graph = build_graph(task.lexicon, task.lm, task.tokens)
-    k2_decoder = K2Decoder(graph, task.tokens, ICEFALL, task.frame_shift)
+def fastest(rows: Iterable[Row], mer: float) -> float:
+    return max((speed for speed, own in rows if own <= mer + EQUAL_MER), default=np.nan)
 
-    def measure(name: str, config: SearchConfig) -> tuple[float, float]:
-        k2_decoder.config = config
-        ours = Decoder(graph, task.tokens, config, task.frame_shift)
-        decoder = k2_decoder if name == "k2" else ours
-        decoder.decode([task.log_probs[0][:10]], task.scales)
-        lattices, spent = timed(lambda: decoder.decode(task.log_probs, task.scales))
-        errors = mer(task, [lattice.best_path(task.scales) for lattice in lattices])
-        density = sum(lattice.num_arcs for lattice in lattices) / seconds
-        beams = f"{config.search_beam:g}, {config.lattice_beam:g}, {config.max_active}"
-        print(f"| {name} | {beams} | {errors:.1f} | {seconds / spent:.0f} | {density:.0f} |")
-        return seconds / spent, errors
 
-    print(f"| Search | Beams, active | MER | x real time | Arcs a second |\n{'| --- ' * 5}|")
-    baseline, baseline_mer = measure("k2", ICEFALL)
-    fastest = {}
-    for name in ("k2", "csasr"):
-        rows = [measure(name, config) for config in (ICEFALL, *LADDER)[name == "k2" :]]
-        good = [speed for speed, errors in rows if errors <= baseline_mer + EQUAL_MER]
-        fastest[name] = max([*good, baseline if name == "k2" else 0])
-    print(
-        f"\nWithin {EQUAL_MER} points of the first row's MER, csasr is "
-        f"{fastest['csasr'] / baseline:.0f}x as fast as that row, and "
-        f"{fastest['csasr'] / fastest['k2']:.1f}x as fast as k2 at its fastest."
+def beams(config: SearchConfig) -> str:
+    return f"{config.search_beam:g}, {config.max_active}"
+
+
+def lattice_row(
+    name: str, config: SearchConfig, heard: HeardSet, decode: Callable[..., list[Lattice]]
+) -> Row:
+    decode([heard.log_probs[0][:10]])
+    lattices, spent = timed(lambda: decode(heard.log_probs))
+    return row(name, beams(config), heard, [own.best_path().text for own in lattices], spent)
+
+
+def against_k2(model: ModelFolder, graph: Graph, heard: HeardSet) -> str:
+    from csasr.fsa.decode import K2Decoder
+
+    k2 = K2Decoder(graph, model.tokens, ICEFALL, heard.frame_shift)
+    theirs, ours = [], []
+    for config in ICEFALL, *LADDER:
+        k2.config = config
+        decoder = Decoder(graph, model.tokens, config, heard.frame_shift)
+        theirs.append(lattice_row("k2", config, heard, k2.decode))
+        ours.append(lattice_row("csasr, lattices", config, heard, decoder.decode))
+    (baseline, mer), best = theirs[0], fastest(ours, theirs[0][1])
+    return (
+        f"Lattices: {best / baseline:.0f}x k2 with icefall's beams ({ours[0][0] / baseline:.1f}x "
+        f"with those beams too), and {best / fastest(theirs, mer):.1f}x k2 with tuned beams."
     )
 
-    decoder = Decoder(graph, task.tokens, SearchConfig(), task.frame_shift)
-    lattices = decoder.decode(task.log_probs, task.scales)
-    rescore_with_ngram(lattices[0], task.lm)
-    _, spent = timed(lambda: [lattice.best_path(task.scales) for lattice in lattices * 20])
-    print(f"Best path with confidence: {spent / 20 / len(lattices) * 1e6:.0f} microseconds each.")
-    _, spent = timed(lambda: [rescore_with_ngram(lattice, task.lm) for lattice in lattices])
-    print(f"Rescoring with the same LM: {seconds / spent:.0f}x real time.")
 
-    hour = np.concatenate(task.log_probs * round(3600 / seconds))
-    tracemalloc.start()
-    (lattice,) = decoder.decode([hour], task.scales)
-    peak = tracemalloc.get_traced_memory()[1] / 1e6
-    minutes = len(hour) * task.frame_shift / 60
-    print(f"{minutes:.0f} minutes as one utterance: {peak:.0f} MB, {lattice.num_arcs:,} arcs.")
+def against_kaldi(model: ModelFolder, graph: Graph, heard: HeardSet) -> str:
+    import kaldifst
+    from kaldi_decoder import DecodableCtc, FasterDecoder, FasterDecoderOptions
 
+    states, arcs, scales = graph.fst.states.copy(), graph.fst.arcs.copy(), graph.scales
+    states["final"] *= scales.lm_scale
+    arcs["cost"] = scales.lm_scale * arcs["cost"] - scales.word_bonus * (arcs["olabel"] != 0)
+    with tempfile.TemporaryDirectory() as folder:
+        write_fst(Fst(states, arcs), Path(folder, "HLG.fst"))
+        hlg = kaldifst.StdConstFst.read(f"{folder}/HLG.fst")
+
+    def kaldi(config: SearchConfig) -> list[str]:
+        options = FasterDecoderOptions(beam=config.search_beam, max_active=config.max_active)
+        decoder, texts = FasterDecoder(hlg, options), []
+        for log_probs in heard.log_probs:
+            decoder.decode(DecodableCtc(log_probs))
+            _, _, labels, _ = kaldifst.get_linear_symbol_sequence(decoder.get_best_path()[1])
+            texts.append(" ".join(graph.words[label] for label in labels))
+        return texts
+
+    def csasr(config: SearchConfig) -> list[str]:
+        decoder = Decoder(graph, model.tokens, config, heard.frame_shift)
+        return [decoder.best_path(log_probs).text for log_probs in heard.log_probs]
+
+    csasr(LADDER[-1])
+    theirs, ours = (
+        [row(name, beams(c), heard, *timed(lambda c=c, run=run: run(c), 2)) for c in LADDER]
+        for name, run in (("FasterDecoder", kaldi), ("csasr, best path", csasr))
+    )
+    ratio = fastest(ours, theirs[0][1]) / fastest(theirs, theirs[0][1])
+    return f"Best path: {ratio:.1f}x FasterDecoder."
+
+
+def against_pyctcdecode(model: ModelFolder, graph: Graph, heard: HeardSet) -> str:
+    from pyctcdecode import build_ctcdecoder
+
+    logging.getLogger("pyctcdecode").setLevel(logging.ERROR)
+    # It knows pieces by their letters, so those of several inventories are added together.
+    columns: dict[str, list[int]] = {}
+    for token, (symbol, lang) in enumerate(
+        zip(model.tokens.symbols, model.tokens.langs, strict=True)
+    ):
+        columns.setdefault(symbol.partition("@")[0] if lang else "", []).append(token)
+    merged = [
+        np.stack([np.logaddexp.reduce(own[:, c], axis=1) for c in columns.values()], axis=1)
+        for own in heard.log_probs
+    ]
+    with tempfile.NamedTemporaryFile(suffix=".arpa") as arpa:
+        Path(arpa.name).write_bytes(gzip.decompress(model.lm_file.read_bytes()))
+        peer = build_ctcdecoder(list(columns), arpa.name, list(graph.words[1:]))
+    theirs = []
+    for alpha, beta in (0.5, 1.5), (graph.scales.lm_scale, graph.scales.word_bonus):
+        peer.reset_params(alpha=alpha, beta=beta)
+        texts, spent = timed(lambda: [peer.decode(own) for own in merged])
+        theirs.append(
+            row("pyctcdecode", f"alpha {alpha:.2g}, beta {beta:.2g}", heard, texts, spent)
+        )
+    ours = []
+    for config in LADDER:
+        decoder = Decoder(graph, model.tokens, config, heard.frame_shift)
+        ours.append(lattice_row("csasr, lattices", config, heard, decoder.decode))
+    peer_speed, peer_mer = min(theirs, key=lambda own: own[1])
+    speed, mer = max((own for own in ours if own[1] < peer_mer), default=ours[0])
+    return f"{speed / peer_speed:.0f}x pyctcdecode, with MER {mer:.1f} against {peer_mer:.1f}."
+
+
+PEERS = {"k2": against_k2, "kaldi": against_kaldi, "pyctcdecode": against_pyctcdecode}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("task", type=Path)
-    parser.add_argument("--utterances", type=int, default=100)
+    parser.add_argument("model")
+    parser.add_argument("table", type=Path)
+    parser.add_argument(
+        "--graph", type=Path, help="the graph of the model's own LM, if it is built"
+    )
+    parser.add_argument("--seconds", type=float, default=120)
+    parser.add_argument("--peers", nargs="+", choices=PEERS, default=list(PEERS))
     args = parser.parse_args()
-    task = Task.load(args.task)
-    task.texts, task.log_probs = task.texts[: args.utterances], task.log_probs[: args.utterances]
-    main(task)
+    model = open_model(args.model)
+    graph, heard = open_graph(model, args.graph), hear_table(model, args.table).first(args.seconds)
+    print(f"{len(heard.texts)} utterances, {heard.seconds:.0f} s; {graph.num_arcs:,} arcs.\n")
+    print(f"| Search | Beam, active | MER | x real time |\n{'| --- ' * 4}|")
+    verdicts = [PEERS[name](model, graph, heard) for name in args.peers]
+    print("", *verdicts, sep="\n")

@@ -11,11 +11,11 @@ class HotwordConfig(Settings):
     # What a hotword gains in place of an LM's score, before the list's size and its weight count.
     bonus: float = Field(default=4.0, ge=-50, le=50)
     # The log odds against chance, for the whole list, that a match should have...
-    threshold: float = Field(default=5.0, ge=-50, le=50)
+    threshold: float = Field(default=5.5, ge=-50, le=50)
     # ...and what it pays for each nat that it lacks.
     doubt_scale: float = Field(default=3.0, ge=0, le=100)
     # A partial match is dropped when the odds that it can expect are this far below 0.
-    beam: float = Field(default=4.0, ge=0, le=50)
+    beam: float = Field(default=5.0, ge=0, le=50)
 
 
 class SearchConfig(Settings):

@@ -29,15 +29,16 @@ _INDIAN = (
     ("[ao]u|ow(?![aeiou])", "o"),
     ("(?<![aeiouA])y(?![aeiouA])", "i"),
 )
-# A vowel is a capital once it is decided, so that later rules leave it alone.
+# A vowel is a capital or `@` once it is decided, so later rules leave it alone.
 _ENGLISH = (
     ("^[kg](?=n)|^w(?=r)|^p(?=s)|(?<=m)b$", ""),
     ("eigh", "E"),
     ("igh", "AI"),
     ("(?<=u)gh", ""),
-    ("(?:t|s+|c)i(?:[oa]|ou)(?=[nls])", "Sa"),
+    ("(?:t|s+|c)i(?:[oa]|ou)(?=[nls])", "S@"),
     ("ture", "Car"),
-    ("d?g(?=e[sdrn]?$|y$)", "j"),
+    ("dg", "jj"),
+    ("g(?=e[sdrn]?$|y$)", "j"),
     ("qu", "kv"),
     ("c(?=[eiy])", "s"),
     (f"(?<={_CONSONANT})le$", "al"),
@@ -57,6 +58,7 @@ _ENGLISH = (
     (f"^({_CONSONANT}+)y", r"\1AI"),
     ("y(?![aeiouAEIOU])", "I"),
     *((vowel, vowel.lower()) for vowel in "EIOU"),
+    ("@", "a"),
 )
 _LETTER_NAMES = str.maketrans(
     dict(

@@ -27,8 +27,7 @@ NODE = np.dtype(
 ENDING = np.dtype([("phrase", "i4"), ("evidence", "f4"), ("log_prior", "f4")])
 ROOT = 0
 
-NATS_PER_LOG_WEIGHT = 2.0
-
+_FAINTEST = 1e-6
 # A true match keeps about this share of the evidence that lies ahead of it, up to a limit.
 _KEPT_AHEAD, _MOST_AHEAD = 0.4, 14.0
 _SILENT = re.compile(r" |([^ \n])(?= *\1)")
@@ -44,7 +43,8 @@ class SoundTrie(NamedTuple):
 def build_trie(phrases: Sequence[Phrase]) -> tuple[SoundTrie, list[str]]:
     """Return the trie of the phrases that have a positive weight, and the reading of each ending.
 
-    Those phrases share a probability of 1 evenly, before their weights count.
+    Those phrases share the list's prior in proportion to their weights. That prior is the square
+    root of their mean weight, so a list whose weights are all 10 is stronger but not ten times so.
     """
     sought = [number for number, phrase in enumerate(phrases) if phrase.weight > 0]
     rows = [
@@ -54,11 +54,9 @@ def build_trie(phrases: Sequence[Phrase]) -> tuple[SoundTrie, list[str]]:
         if reading.strip()
     ]
     owners = np.array([number for number, _, _ in rows], dtype=np.intp)
-    weights = np.array([phrase.weight for phrase in phrases])[owners]
-    priors = (
-        weights**NATS_PER_LOG_WEIGHT * np.exp([-cost for *_, cost in rows]) / (len(sought) or 1)
-    )
-    priors = np.maximum(priors, np.finfo(np.float32).tiny)
+    weights = np.array([max(phrase.weight, _FAINTEST) for phrase in phrases])
+    total = np.sqrt(len(sought) * weights[sought].sum())
+    priors = weights[owners] * np.exp([-cost for *_, cost in rows]) / total
     said = _SILENT.sub("", "".join(f"{reading}\n" for _, reading, _ in rows)).split("\n")[:-1]
     lengths = np.fromiter(map(len, said), np.intp)
     sounds, starts = encode("".join(said)), np.cumsum(lengths) - lengths

@@ -4,7 +4,8 @@ import numpy as np
 
 from csasr.lattice.pieces import join_pieces
 from csasr.results import Transcript, Word
-from csasr.search.frames import LogProbs, checked, posteriors_of
+from csasr.runtime.windows import LogProbs
+from csasr.search.frames import checked, posteriors_of
 from csasr.text.tokens import TokenTable
 
 

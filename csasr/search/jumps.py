@@ -47,7 +47,6 @@ class Rules(NamedTuple):
     first_word: int
     take_off: float
     threshold: float
-    doubt_scale: float
     lm_scale: float
     word_bonus: float
     search_beam: float
@@ -158,7 +157,7 @@ def _complete(
         node = nodes[match["node"]]
         for number in range(node["first_ending"], nodes[match["node"] + 1]["first_ending"]):
             odds, log_prior = node["evidence"] - match["cost"], endings[number]["log_prior"]
-            doubt = rules.doubt_scale * max(rules.threshold - odds - log_prior, 0.0)
+            doubt = spotter.weights.doubt * max(rules.threshold - odds - log_prior, 0.0)
             score = match["score"] + spotter.weights.prior * (log_prior - node["log_prior"]) - doubt
             if (
                 score > floor

@@ -11,7 +11,6 @@ from csasr.graph.config import SearchConfig
 from csasr.graph.openfst import Records
 from csasr.graph.scales import Scales
 from csasr.hotwords.bias import Bias
-from csasr.hotwords.trie import NATS_PER_LOG_WEIGHT
 from csasr.hotwords.vocabulary import Vocabulary
 from csasr.hotwords.word_arcs import Chain, NewArc, find_phrases, with_chains
 from csasr.lattice.lattice import Lattice
@@ -48,10 +47,10 @@ class Listener:
         self.labels = range(first_label, first_label + 2 * len(bias.readings))
         self._vocabulary, self._known, self._scales = vocabulary, vocabulary.known(bias), scales
         own, lm_scale = config.hotwords, float(scales.lm_scale)
-        self._weights = Weights(0.0, lm_scale, own.beam)
+        self._weights = Weights(0.0, lm_scale, own.beam, own.doubt_scale)
         self._rules = Rules(
             *(self._known.landings, vocabulary.root, first_label),
-            *(own.bonus, own.threshold, own.doubt_scale),
+            *(own.bonus, own.threshold),
             *(lm_scale, float(scales.word_bonus), config.search_beam, config.lattice_beam),
             *(config.max_active, float(frame_shift)),
         )
@@ -138,7 +137,7 @@ class Listener:
                 words = [lattice.words[labels[path[0]]]]
                 bonus = _NATS_PER_NEGATIVE_WEIGHT * weight
             else:
-                odds = weight**NATS_PER_LOG_WEIGHT * _DOUBLING_LIST / len(self.bias)
+                odds = weight * _DOUBLING_LIST / len(self.bias)
                 bonus = self._scales.lm_scale * math.log1p(odds) + _TIE_BREAK
             new_arcs = [
                 self._respelled(lattice, arc, word, bonus / len(words))

@@ -38,18 +38,21 @@ _SLOW, _PAUSING, _USUAL_PAUSE = 0.75, 4.0, 0.3
 _EDGE_SCALE = 3.0
 # A match stays, or goes to a child, or to a child of an `a`.
 _MOST_FOLLOWERS = 1 + 2 * len(SOUNDS)
-_WIDE_BEAM, _MANY_MATCHES = 8.0, 4000
+_WIDE_BEAM, _FLOOR, _MANY_MATCHES = 8.0, -20.0, 4000
+_COST_DECIDES = 1e4
 
 
 class Weights(NamedTuple):
     """A node's bonus is `evidence` times its evidence, and `prior` times its log prior.
 
-    A match is dropped when the log odds that it can expect to end with are below `-beam`.
+    A match is dropped when the log odds that it can expect to end with are below `-beam`. Of
+    two in one node, the better is judged with `doubt` more for each nat of their costs.
     """
 
     evidence: float
     prior: float
     beam: float
+    doubt: float
 
 
 class Spotter(NamedTuple):
@@ -105,7 +108,7 @@ def spot_frame(
         count = _extend(
             trie.nodes, weights, take[slot], stay[slot], schwa, matches, count, candidates, floor
         )
-        count = _merge(candidates, count, places, matches)
+        count = _merge(candidates, count, weights.doubt, places, matches)
     return count, num_heard, loudest
 
 
@@ -153,7 +156,7 @@ def _extend(
 
 
 @numba.njit(cache=True, nogil=True)
-def _merge(candidates: Records, count: int, places: Ints, matches: Records) -> int:
+def _merge(candidates: Records, count: int, doubt: float, places: Ints, matches: Records) -> int:
     """Keep each node's best candidate as a match, and count them."""
     # `places` is never cleared: an entry counts only if the match there is in that node.
     num_matches = 0
@@ -163,8 +166,10 @@ def _merge(candidates: Records, count: int, places: Ints, matches: Records) -> i
         if place >= num_matches or matches[place]["node"] != node:
             places[node], matches[num_matches] = num_matches, candidates[i]
             num_matches += 1
-        elif candidates[i]["score"] > matches[place]["score"]:
-            matches[place] = candidates[i]
+        else:
+            ahead = candidates[i]["score"] - matches[place]["score"]
+            if ahead > doubt * (candidates[i]["cost"] - matches[place]["cost"]):
+                matches[place] = candidates[i]
     return num_matches
 
 
@@ -195,7 +200,7 @@ def likeliest_hotwords(
     """Return up to `count` phrases by sound alone, best first, each with its log odds."""
     bias.check_tokens(tokens)
     odds = np.full(len(bias), -np.inf, np.float32)
-    spotter = make_spotter(bias, Weights(1.0, 1.0, _WIDE_BEAM), _MANY_MATCHES)
+    spotter = make_spotter(bias, Weights(1.0, 1.0, _WIDE_BEAM, _COST_DECIDES), _MANY_MATCHES)
     _best_odds(spotter, checked(log_probs, tokens), frame_shift, odds)
     best = np.argsort(-odds, kind="stable")[:count].tolist()
     return {" ".join(bias.phrases[i].words): float(odds[i]) for i in best if odds[i] > -np.inf}
@@ -209,7 +214,7 @@ def _best_odds(
     count = 0
     for am in log_probs:
         begin_match(spotter.matches[count], 0, 0.0)
-        count, _, _ = spot_frame(spotter, count + 1, am, am.max(), frame_shift, 0.0, -_WIDE_BEAM)
+        count, _, _ = spot_frame(spotter, count + 1, am, am.max(), frame_shift, 0.0, _FLOOR)
         for match in spotter.matches[:count]:
             node = match["node"]
             for ending in endings[nodes[node]["first_ending"] : nodes[node + 1]["first_ending"]]:

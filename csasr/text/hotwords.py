@@ -1,4 +1,4 @@
-"""Lists of hotwords. A line is a phrase, then optionally a weight and pronunciations, after tabs."""
+"""Lists of hotwords. A line is a phrase, then optionally a weight and pronunciations, by tabs."""
 
 import math
 import re

@@ -1,0 +1,73 @@
+"""A model's log-probabilities for a table of utterances, computed once, and scores against it."""
+
+import hashlib
+import json
+import time
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+
+from csasr.audio.reading import read_audio
+from csasr.cache import cache_folder
+from csasr.files import read_lines, replacing
+from csasr.runtime.model_folder import ModelFolder
+from csasr.runtime.onnx_model import OnnxModel
+from csasr.runtime.windows import LogProbs
+from csasr.scoring.score import Scores, score
+from csasr.scoring.utterances import Utterance
+
+T = TypeVar("T")
+
+
+@dataclass
+class HeardSet:
+    texts: list[str]
+    log_probs: list[LogProbs]
+    frame_shift: float
+
+    @property
+    def seconds(self) -> float:
+        return sum(map(len, self.log_probs)) * self.frame_shift
+
+    def first(self, seconds: float) -> "HeardSet":
+        ends = np.cumsum([len(own) for own in self.log_probs]) * self.frame_shift
+        count = 1 + int(ends.searchsorted(seconds))
+        return HeardSet(self.texts[:count], self.log_probs[:count], self.frame_shift)
+
+    def score(self, hypotheses: Sequence[str], hotwords: Iterable[str] | None = None) -> Scores:
+        refs, hyps = (
+            {str(i): Utterance.from_text(str(i), text) for i, text in enumerate(texts)}
+            for texts in (self.texts, hypotheses)
+        )
+        return score(refs, hyps, hotwords)
+
+
+def hear_table(model: ModelFolder, table: Path) -> HeardSet:
+    """`table` has JSON lines of `audio` and `text`, as in a recipe's `data/corpus`."""
+    rows = [json.loads(line) for line in read_lines(table)]
+    path = scores_file(model, table)
+    if not path.exists():
+        network = OnnxModel(model)
+        heard = [network.log_probs(read_audio(table.parent / row["audio"])[0]) for row in rows]
+        with replacing(path) as partial:
+            np.savez(partial, *heard)
+    log_probs = list(np.load(path).values())
+    return HeardSet([row["text"] for row in rows], log_probs, model.info.frame_shift)
+
+
+def scores_file(model: ModelFolder, table: Path) -> Path:
+    key = hashlib.sha256(model.onnx_file.read_bytes() + table.read_bytes() + bytes(table.resolve()))
+    return cache_folder() / "benchmarks" / f"{key.hexdigest()[:32]}.npz"
+
+
+def timed(job: Callable[[], T], repeats: int = 1) -> tuple[T, float]:
+    """Return the job's result, and the fewest CPU seconds that it took."""
+    spent = []
+    for _ in range(repeats):
+        started = time.process_time()
+        result = job()
+        spent.append(time.process_time() - started)
+    return result, min(spent)
