@@ -24,7 +24,7 @@ from csasr.lm.corpus import read_sentences, read_words
 from csasr.lm.files import read_lm, write_lm
 from csasr.lm.kneser_ney import train_kneser_ney
 from csasr.lm.mix import mix
-from csasr.lm.ngram import BOS, UNK, NgramModel
+from csasr.lm.ngram import BOS, SPECIAL_WORDS, UNK, NgramModel
 from csasr.lm.prune import prune_to_size
 from csasr.lm.respelling import Respeller
 from csasr.recipe.demo.grammar import Grammar
@@ -60,7 +60,8 @@ def grown(model: ModelFolder, text: Path, folder: Path) -> ModelFolder:
     lines = [" ".join(words) for words in read_words([text / TEXTS["mixed script"][0]])]
     more = train_kneser_ney(spliced(lines, NGRAMS), lm.order, new)
     write_lm(prune_to_size(mix([lm, more], [1, 1]), NGRAMS), copy.lm_file)
-    (lexicon | spell_names(new, model)).write(copy.lexicon_file, model.tokens)
+    lacking = [word for word in more.words[len(SPECIAL_WORDS) :] if word not in lexicon]
+    (lexicon | spell_names(lacking, model)).write(copy.lexicon_file, model.tokens)
     return copy
 
 

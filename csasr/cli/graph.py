@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     graph_options.add_classes(parser)
     parser.add_argument(
-        "--icefall", action="store_true", help="also write icefall's lang folder, as DIR/lang"
+        "--icefall", action="store_true", help="also write icefall's lang folder, as DIR/icefall"
     )
 
 

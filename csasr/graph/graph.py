@@ -20,7 +20,7 @@ from csasr.graph.scales import Scales
 from csasr.text.tokens import TokenTable
 
 _FILES = ("HLG.fst", "words.txt", "lexicon.txt", "states.npz")
-_LANG = "lang"
+_LANG = "icefall"
 GRAPH_FOLDER = FolderFormat(
     "graph", 1, (*_FILES, _LANG), "Build one for this model with `csasr graph`."
 )
@@ -80,7 +80,7 @@ class Graph:
         """Write the graph whole or not at all. Other files in an old graph's folder stay.
 
         Args:
-            write_lang: Makes the sub-folder `lang`, with the graph in another toolkit's form.
+            write_lang: Makes the sub-folder `icefall`, with the graph as a lang folder.
                 An old one goes in any case, as it would be stale.
         """
         with GRAPH_FOLDER.writing(folder) as partial:

@@ -166,3 +166,12 @@ def test_wav2vec2_on_real_speech_gives_the_words_and_times_that_transformers_doe
     assert row["text"] == greedy.text.lower() and len(row["words"]) > 5
     starts = [0.02 * word["start_offset"] for word in greedy.word_offsets]
     assert [word["start"] for word in row["words"]] == pytest.approx(starts)
+
+
+def test_the_icefall_folder_has_the_models_own_tokens(csasr, tmp_path):
+    pytest.importorskip("k2")
+    build(csasr, tmp_path, "icefall", "--lm text.txt --icefall")
+    lang = tmp_path / "g" / "icefall"
+    assert (lang / "tokens.txt").read_bytes() == (tmp_path / "tokens.txt").read_bytes()
+    assert "bill ▁BI LL\n" in (lang / "lexicon.txt").read_text(encoding="utf-8")
+    assert {"L.pt", "HLG.pt"} <= {path.name for path in lang.iterdir()}

@@ -17,7 +17,7 @@ def lang(tmp_path):
 
     graph = small_graph()
     graph.save(tmp_path, lambda folder: write_lang_folder(graph, TOKENS, folder))
-    return tmp_path / "lang"
+    return tmp_path / "icefall"
 
 
 def best_path(lang, log_probs):
