@@ -15,6 +15,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 from heard_sets import HeardSet, hear_table, timed
 
 from csasr.files import read_lines
@@ -22,9 +23,12 @@ from csasr.graph.config import HotwordConfig
 from csasr.hotwords.bias import MAX_HOTWORDS, Bias, compile_hotwords
 from csasr.recognizer.graphs import open_graph
 from csasr.runtime.named_models import open_model
+from csasr.scoring.cross_script import cross_script_matches
+from csasr.scoring.ragged import Ragged
 from csasr.search.decoder import Decoder
 from csasr.search.spotting import likeliest_hotwords
 from csasr.text.hotwords import read_hotwords
+from csasr.text.normalise import normalise
 
 DISTRACTORS = (
     "indian-districts/places.tsv",
@@ -53,7 +57,7 @@ def name_in(text: str) -> str:
 
 
 def distractors(data: Path, texts: list[str]) -> list[str]:
-    """Return all districts, and then the names and words shuffled together, if nobody says them."""
+    """Return districts, then names and words together, that the texts have in neither script."""
     rng = random.Random(0)
     places, names, words = (
         sorted({line.split("\t")[0] for line in read_lines(data / "text" / name)[1:]} - {""})
@@ -63,8 +67,15 @@ def distractors(data: Path, texts: list[str]) -> list[str]:
     rng.shuffle(words)
     common = names + words[: len(names)]
     rng.shuffle(common)
-    said = set(" ".join(texts).lower().split())
-    return [word for word in places + common + words[len(names) :] if word.lower() not in said]
+    spare = list(dict.fromkeys(places + common + words[len(names) :]))
+    said = sorted({word for text in texts for word in normalise(text)})
+    parts = [word for phrase in spare for word in normalise(phrase)]
+    left, right = (
+        Ragged(np.arange(first, first + len(own)), np.array([0, len(own)]))
+        for first, own in ((0, said), (len(said), parts))
+    )
+    spoken = {*said, *(parts[j] for _, j in cross_script_matches(left, right, said + parts))}
+    return [phrase for phrase in spare if not spoken.issuperset(normalise(phrase))]
 
 
 def split(heard: HeardSet, names: list[str], wanted: bool) -> HeardSet:
@@ -118,7 +129,7 @@ def main(args: argparse.Namespace) -> None:
     names = list(dict.fromkeys(names))
     other = hear_table(model, args.other) if args.other else split(heard, names, False)
     trial = Trial(names, split(heard, names, True), other.first(args.other_seconds))
-    spare = distractors(args.data, heard.texts + other.texts)
+    spare = distractors(args.data, trial.spoken.texts)
     print(
         f"{len(names)} names, said {len(trial.said())} times in {trial.spoken.seconds:.0f} s; "
         f"{trial.other.seconds:.0f} s without them."

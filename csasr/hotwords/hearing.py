@@ -97,7 +97,7 @@ def hear(
             # Of a token that lingers, the last sound is still there to take, at half its posterior.
             fresh = onset + min(mass[sound] - onset, ending[sound]) * np.float32(0.5)
             if fresh:
-                offered, new = offered + fresh, new + onset
+                offered, new = offered + float(fresh), new + float(onset)
                 for said in range(len(taken)):
                     taken[said] += fresh * ear.taking[sound, said]
                     stayed[said] += onset * ear.staying[sound, said]
@@ -115,7 +115,7 @@ def hear(
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True, inline="always")
-def _to_costs(taken: Floats, stayed: Floats, lost: Floats, quiet: float) -> None:
+def _to_costs(taken: Floats, stayed: Floats, lost: Floats, quiet: np.float32) -> None:
     """Turn a slot's probabilities into costs, given that of hearing nothing new in it."""
     best = quiet
     for said in range(len(taken)):

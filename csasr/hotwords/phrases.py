@@ -131,7 +131,7 @@ class _Reader:
     def _word_options(self, word: str) -> Options:
         if word not in self._options:
             if word in self._numbers:
-                options = {}
+                options: Options = {}
                 for said in self._numbers[word]:
                     best = _in_turn([self._sounds(part) for part in said], "")
                     options |= dict(list(best.items())[:2])

@@ -73,7 +73,7 @@ def build_trie(phrases: Sequence[Phrase]) -> tuple[SoundTrie, list[str]]:
         keys, child = np.unique(at[going] << 8 | own, return_inverse=True)
         at[going] = count + child
         evidence[going] += confusions().evidence[own]
-        level = np.zeros(len(keys), NODE)
+        level: Records = np.zeros(len(keys), NODE)
         level["sound"], level["evidence"][child] = keys & 0xFF, evidence[going]
         mass = np.bincount(child, shares[going])
         np.maximum.at(mass, child, priors[going])

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from csasr.graph.openfst import Records
 from csasr.hotwords.vocabulary import KnownWords, LabelTrie
 from csasr.lattice.lattice import WORD_ARC, Lattice
 
@@ -74,16 +75,18 @@ def with_chains(lattice: Lattice, dropped: Sequence[int], chains: Sequence[Chain
     used, kept.arcs["word"] = np.unique(kept.arcs["word"], return_inverse=True)
     labels = {lattice.words[word]: label for label, word in enumerate(used.tolist())}
 
-    rows, scores, ends = [], [], []
+    rows: list[tuple[int, ...]] = []
+    ends: list[tuple[int, int]] = []
+    scores = []
     for src, dst, new_arcs in chains:
         inner = (dst - 1) * _SPREAD + len(rows)
         ends += pairwise([src * _SPREAD, *range(inner + 1, inner + len(new_arcs)), dst * _SPREAD])
         for word, lang, start, end, *own in new_arcs:
             rows.append((0, 0, labels.setdefault(word, len(labels)), lang, start, end))
             scores.append(own)
-    arcs = np.concatenate([kept.arcs, np.array(rows, WORD_ARC)])
+    arcs: Records = np.concatenate([kept.arcs, np.array(rows, WORD_ARC)])
     old_ends = np.column_stack([kept.arcs["src"], kept.arcs["dst"]]).astype(np.int64) * _SPREAD
-    _, nodes = np.unique(np.concatenate([old_ends, ends]).ravel(), return_inverse=True)
+    _, nodes = np.unique(np.append(old_ends, ends), return_inverse=True)
     arcs["src"], arcs["dst"] = nodes[::2], nodes[1::2]
     columns = zip(_NAMES, np.array(scores, np.float32).T, strict=True)
     joined = {name: np.concatenate([kept.scores[name], column]) for name, column in columns}

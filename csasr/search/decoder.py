@@ -136,13 +136,18 @@ class Search:
         frames, self._after_blank = frames_to_search(
             log_probs, config.blank_threshold, self._after_blank
         )
-        inputs = *self._decoder.graph.fst, log_probs[frames], self._num_frames + frames
-        state = self._active, self._scores, self._num_active, self._block[self._num_links :]
+        states, arcs = self._decoder.graph.fst
+        rows, frames = log_probs[frames], self._num_frames + frames
+        active, scores, links = self._active, self._scores, self._block[self._num_links :]
         if self._listener and len(self._listener.labels):
-            self._num_active, num_links = self._listener.pass_tokens(*inputs, *state)
+            self._num_active, num_links = self._listener.pass_tokens(
+                states, arcs, rows, frames, active, scores, self._num_active, links
+            )
         else:
-            scales = float(self._scales.lm_scale), float(self._scales.word_bonus)
-            limits = config.search_beam, config.max_active
-            self._num_active, num_links, _ = pass_tokens(*inputs, *scales, *limits, *state)
+            lm_scale, word_bonus = float(self._scales.lm_scale), float(self._scales.word_bonus)
+            self._num_active, num_links, _ = pass_tokens(
+                states, arcs, rows, frames, lm_scale, word_bonus, config.search_beam,
+                config.max_active, active, scores, self._num_active, links,
+            )  # fmt: skip
         self._num_links += num_links
         self._num_frames += len(log_probs)

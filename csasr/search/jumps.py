@@ -27,8 +27,8 @@ MORE_NODES = _LANES + 2 * _LANDINGS
 MORE_LINKS = MORE_NODES + _TAKE_OFFS
 """The room that a frame needs beyond the search's `max_active`."""
 
-# No weight lets a match land that has kept less of its evidence, so none is made of silence.
-_LEAST_SHARE = 0.1
+# Beyond `least_share`, so that not even the faintest of sounds is made of silence.
+_LEAST_ODDS = 0.5
 
 
 class Rules(NamedTuple):
@@ -47,6 +47,7 @@ class Rules(NamedTuple):
     first_word: int
     take_off: float
     threshold: float
+    least_share: float
     lm_scale: float
     word_bonus: float
     search_beam: float
@@ -89,10 +90,10 @@ def pass_tokens_and_jump(
             num_matches += 1
 
         num_active, count, shift = pass_tokens(
-            *(states, arcs, log_probs[row : row + 1], frames[row : row + 1], rules.lm_scale),
-            *(rules.word_bonus, rules.search_beam, rules.max_active),
-            *(active, scores, num_active, links[num_links:]),
-        )
+            states, arcs, log_probs[row : row + 1], frames[row : row + 1], rules.lm_scale,
+            rules.word_bonus, rules.search_beam, rules.max_active, active, scores, num_active,
+            links[num_links:],
+        )  # fmt: skip
         num_links += count
         floor = -np.inf
         for node in range(num_active):
@@ -159,11 +160,8 @@ def _complete(
             odds, log_prior = node["evidence"] - match["cost"], endings[number]["log_prior"]
             doubt = spotter.weights.doubt * max(rules.threshold - odds - log_prior, 0.0)
             score = match["score"] + spotter.weights.prior * (log_prior - node["log_prior"]) - doubt
-            if (
-                score > floor
-                and odds > _LEAST_SHARE * node["evidence"]
-                and match["lane"] != new_lane
-            ):
+            is_heard = odds > rules.least_share * node["evidence"] + _LEAST_ODDS
+            if score > floor and is_heard and match["lane"] != new_lane:
                 found[count] = match
                 found[count]["node"], found[count]["score"] = number, score
                 found[count]["cost"] = doubt

@@ -50,14 +50,14 @@ class Listener:
         self._weights = Weights(0.0, lm_scale, own.beam, own.doubt_scale)
         self._rules = Rules(
             *(self._known.landings, vocabulary.root, first_label),
-            *(own.bonus, own.threshold),
+            *(own.bonus, own.threshold, own.least_share),
             *(lm_scale, float(scales.word_bonus), config.search_beam, config.lattice_beam),
             *(config.max_active, float(frame_shift)),
         )
         limit = max(_FEWEST_MATCHES, config.max_active // 4)
         self._spotter: Spotter | None = make_spotter(bias, self._weights, limit)
         self._num_matches = 0
-        self._heard = [np.empty(0, HEARD)]
+        self._heard: list[Records] = [np.empty(0, HEARD)]
         self._first_frame, self._last_frame, self._end_frame = first_frame, first_frame, math.inf
 
     def pass_tokens(
@@ -72,14 +72,14 @@ class Listener:
         links: Links,
     ) -> tuple[int, int]:
         """Do as `token_passing.pass_tokens` does, with hotwords."""
+        assert self._spotter, "It was stopped."
         if not len(frames):
             return num_active, 0
         self._heard.append(np.empty(len(frames), HEARD))
         num_active, num_links, self._num_matches = pass_tokens_and_jump(
-            *(states, arcs, log_probs, frames, log_probs.max(axis=1), self._last_frame),
-            *(self._rules, self._spotter, self._num_matches, active, scores, num_active, links),
-            self._heard[-1],
-        )
+            states, arcs, log_probs, frames, log_probs.max(axis=1), self._last_frame, self._rules,
+            self._spotter, self._num_matches, active, scores, num_active, links, self._heard[-1],
+        )  # fmt: skip
         self._last_frame = int(frames[-1])
         return num_active, num_links
 

@@ -14,7 +14,10 @@ MAX_LETTERS = 100
 MAX_WEIGHT = 100
 MAX_PRONUNCIATIONS = 8
 
-_BETWEEN_PRONUNCIATIONS = re.compile("[\t,;|]")
+_BETWEEN_PRONUNCIATIONS = re.compile("[,;|]")
+_QUOTED = re.compile('^"(.*)"$')
+_WEIGHT_WITHOUT_TAB = re.compile(r"(\D[,;:|]\s*-?\d+|[,;:|]\s*-?\d+\.\d+)$")
+_CONTROL = re.compile("[\x00-\x08\x0e-\x1b\x7f]")
 
 
 class Hotword(NamedTuple):
@@ -54,15 +57,21 @@ def parse_lines(lines: Mapping[int, str], file_name: str) -> list[Hotword]:
 
 def parse_hotword(line: str) -> Hotword:
     """Return the hotword on one line of a list."""
-    phrase, weight, rest = [*line.strip().split("\t", 2), "", ""][:3]
+    cells = [_QUOTED.sub(r"\1", cell.strip()) for cell in line.strip().split("\t")]
+    phrase, weight, *rest = *cells, ""
+    if not weight and _WEIGHT_WITHOUT_TAB.search(phrase):
+        raise CsasrError(
+            f"'{phrase}' seems to end in a weight. Put a tab before the weight, or if the number "
+            "is part of the phrase, add a tab and 1."
+        )
     try:
-        value = float(weight) if weight.strip() else 1.0
+        value = float(weight) if weight else 1.0
     except ValueError:
         raise CsasrError(
-            f"'{weight.strip()}' after the tab is not a weight such as 2.5. Put one phrase on each "
+            f"'{weight}' after the tab is not a weight such as 2.5. Put one phrase on each "
             "line, with spaces between its words. A pronunciation goes after a second tab."
         ) from None
-    said = filter(None, map(str.strip, _BETWEEN_PRONUNCIATIONS.split(rest)))
+    said = filter(None, map(str.strip, _BETWEEN_PRONUNCIATIONS.split(",".join(rest))))
     return checked(Hotword(phrase, value, tuple(said)))
 
 
@@ -74,6 +83,10 @@ def checked(hotword: Hotword) -> Hotword:
             raise CsasrError(
                 f"'{text[:30]}...' has more than {MAX_LETTERS} characters. "
                 "Give each hotword a line of its own."
+            )
+        if _CONTROL.search(text):
+            raise CsasrError(
+                f"{text!r} has a control character. Save the list as plain UTF-8 text."
             )
         if not any(map(spoken_parts, text.split())):
             raise CsasrError(f"'{text}' has no word in it. Remove it.")
