@@ -74,7 +74,7 @@ def test_no_weight_makes_a_hotword_of_silence(model, sureness):
 
 
 def test_a_higher_weight_lets_a_worse_match_win(model):
-    found = ["Kapadi" in model.text("मेरा कपड़ा कल आया", [f"Gabada\t{w}"]) for w in (0, 0.1, 1, 100)]
+    found = ["Kapadi" in model.text("मेरा कपड़ा कल आया", [f"Kapadi\t{w}"]) for w in (0, 0.1, 1, 100)]
     assert found == sorted(found)
     assert (found[1], found[-1]) == (False, True)
 
