@@ -39,7 +39,7 @@ def read_clips(corpus: Path, sets: str, limit: int | None = None) -> list[Clip]:
     ]
 
 
-def with_noise(clips: Iterable[Clip], folder: Path) -> list[Clip]:
+def with_noise(clips: Iterable[Clip], folder: Path, snr_db: float = SNR_DB) -> list[Clip]:
     """Add held-out noise, always the same for a clip, and pass the sum through G.711."""
     noises = [read_audio(folder / f"{name}.flac")[0] for name in HELD_OUT_NOISE]
     noisy = []
@@ -47,7 +47,7 @@ def with_noise(clips: Iterable[Clip], folder: Path) -> list[Clip]:
         rng = np.random.default_rng(zlib.crc32(clip.id.encode()))
         noise = noises[rng.integers(len(noises))]
         noise = np.resize(np.roll(noise, -rng.integers(len(noise))), len(clip.samples))
-        mixed = add_noise(clip.samples, noise, SNR_DB)
+        mixed = add_noise(clip.samples, noise, snr_db)
         mixed = mixed / max(1, np.abs(mixed).max())
         noisy.append(clip._replace(samples=transcode(mixed, "g711-ulaw")))
     return noisy

@@ -21,7 +21,7 @@ from csasr.graph.lexicon import Lexicon
 from csasr.graph.scales import Scales
 from csasr.lm.arpa import read_arpa, write_arpa
 from csasr.lm.ngram import NgramModel
-from csasr.search.frames import LogProbs
+from csasr.runtime.windows import LogProbs
 from csasr.text.tokens import TokenTable
 
 TRAIN = ("all-cs/mixed_unique.train.txt", "all-cs/hindi.train", "banking77/sentences.txt")

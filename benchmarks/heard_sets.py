@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
+from call_clips import Clip, with_noise
 
 from csasr.audio.reading import read_audio
 from csasr.cache import cache_folder
@@ -20,6 +21,8 @@ from csasr.scoring.score import Scores, score
 from csasr.scoring.utterances import Utterance
 
 T = TypeVar("T")
+Noise = tuple[Path, float]
+"""The folder of recorded noises, and an SNR in dB."""
 
 
 @dataclass
@@ -45,21 +48,27 @@ class HeardSet:
         return score(refs, hyps, hotwords)
 
 
-def hear_table(model: ModelFolder, table: Path) -> HeardSet:
+def hear_table(model: ModelFolder, table: Path, noise: Noise | None = None) -> HeardSet:
     """`table` has JSON lines of `audio` and `text`, as in a recipe's `data/corpus`."""
     rows = [json.loads(line) for line in read_lines(table)]
-    path = scores_file(model, table)
+    path = scores_file(model, table, noise)
     if not path.exists():
         network = OnnxModel(model)
-        heard = [network.log_probs(read_audio(table.parent / row["audio"])[0]) for row in rows]
+        clips = [
+            Clip(row.get("id", str(nth)), read_audio(table.parent / row["audio"])[0])
+            for nth, row in enumerate(rows)
+        ]
+        clips = with_noise(clips, *noise) if noise else clips
+        heard = [network.log_probs(clip.samples) for clip in clips]
         with replacing(path) as partial:
             np.savez(partial, *heard)
     log_probs = list(np.load(path).values())
     return HeardSet([row["text"] for row in rows], log_probs, model.info.frame_shift)
 
 
-def scores_file(model: ModelFolder, table: Path) -> Path:
+def scores_file(model: ModelFolder, table: Path, noise: Noise | None = None) -> Path:
     key = hashlib.sha256(model.onnx_file.read_bytes() + table.read_bytes() + bytes(table.resolve()))
+    key.update(str(noise or "").encode())
     return cache_folder() / "benchmarks" / f"{key.hexdigest()[:32]}.npz"
 
 

@@ -1,11 +1,14 @@
 """Measure what a list of hotwords gains, harms and costs, with few distractors and with many.
 
     python benchmarks/hotwords.py MODEL SPOKEN.jsonl --data DATA [--other OTHER.jsonl] [--list FILE]
-        [--distractors 15 5000] [--sweep threshold=4,5,6 doubt_scale=2,3]
+        [--snr DB] [--distractors 15 5000] [--sweep threshold=4,5,6 doubt_scale=2,3]
 
 The tables are those in a recipe's `data/corpus`. SPOKEN has the names in it. Without `--list`, each
 of its references is taken to hold one name in Latin letters. OTHER is speech without them; by
 default, the rest of SPOKEN. Distractors are districts, first names and Hindi words from DATA.
+
+SPOKEN need not be the model's own: the demo's `test.jsonl`, with its `hotwords.txt` as the list,
+has synthetic voices for any model. `--snr` adds DATA's held-out noises to both tables.
 """
 
 import argparse
@@ -124,10 +127,11 @@ class Trial:
 
 def main(args: argparse.Namespace) -> None:
     model = open_model(args.model)
-    heard = hear_table(model, args.spoken)
+    noise = None if args.snr is None else (args.data / "noise", args.snr)
+    heard = hear_table(model, args.spoken, noise)
     names = [h.phrase for h in read_hotwords(args.list)] if args.list else map(name_in, heard.texts)
     names = list(dict.fromkeys(names))
-    other = hear_table(model, args.other) if args.other else split(heard, names, False)
+    other = hear_table(model, args.other, noise) if args.other else split(heard, names, False)
     trial = Trial(names, split(heard, names, True), other.first(args.other_seconds))
     spare = distractors(args.data, trial.spoken.texts)
     print(
@@ -177,6 +181,7 @@ if __name__ == "__main__":
     parser.add_argument("--other", type=Path)
     parser.add_argument("--other-seconds", type=float, default=600)
     parser.add_argument("--list", type=Path)
+    parser.add_argument("--snr", type=float, metavar="DB")
     parser.add_argument("--distractors", type=int, nargs="+", default=[15, 5000, 50_000])
     parser.add_argument("--sweep", nargs="+", default=[], metavar="SETTING=A,B")
     main(parser.parse_args())

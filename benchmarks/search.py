@@ -9,7 +9,6 @@ pyctcdecode, which has its default pruning, we count with our fastest row that h
 """
 
 import argparse
-import gzip
 import logging
 import tempfile
 from collections.abc import Callable, Iterable
@@ -22,6 +21,8 @@ from csasr.graph.config import SearchConfig
 from csasr.graph.graph import Graph
 from csasr.graph.openfst import Fst, write_fst
 from csasr.lattice.lattice import Lattice
+from csasr.lm.arpa import write_arpa
+from csasr.lm.files import read_lm
 from csasr.recognizer.graphs import open_graph
 from csasr.runtime.model_folder import ModelFolder
 from csasr.runtime.named_models import open_model
@@ -132,9 +133,9 @@ def against_pyctcdecode(model: ModelFolder, graph: Graph, heard: HeardSet) -> st
         np.stack([np.logaddexp.reduce(own[:, c], axis=1) for c in columns.values()], axis=1)
         for own in heard.log_probs
     ]
-    with tempfile.NamedTemporaryFile(suffix=".arpa") as arpa:
-        Path(arpa.name).write_bytes(gzip.decompress(model.lm_file.read_bytes()))
-        peer = build_ctcdecoder(list(columns), arpa.name, list(graph.words[1:]))
+    with tempfile.TemporaryDirectory() as folder:
+        write_arpa(read_lm(model.lm_file), Path(folder, "lm.arpa"))
+        peer = build_ctcdecoder(list(columns), f"{folder}/lm.arpa", list(graph.words[1:]))
     theirs = []
     for alpha, beta in (0.5, 1.5), (graph.scales.lm_scale, graph.scales.word_bonus):
         peer.reset_params(alpha=alpha, beta=beta)
