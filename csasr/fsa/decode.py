@@ -13,8 +13,9 @@ from csasr.graph.graph import Graph
 from csasr.graph.lg import pair_keys
 from csasr.graph.scales import Scales
 from csasr.lattice.lattice import Lattice
+from csasr.runtime.windows import LogProbs
 from csasr.search.decoder import Decoder
-from csasr.search.frames import LogProbs, checked, frames_to_search
+from csasr.search.frames import checked, frames_to_search
 from csasr.search.lattice_builder import BLOCK_FRAMES, LatticeBuilder
 from csasr.search.trellis import END, LINK, Links, end_links
 from csasr.text.tokens import TokenTable

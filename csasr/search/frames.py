@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from csasr.errors import CsasrError
-from csasr.runtime.windows import LogProbs as LogProbs
+from csasr.runtime.windows import LogProbs
 from csasr.text.tokens import BLANK, TokenTable
 
 _FLOOR = np.float32(-1e4)
