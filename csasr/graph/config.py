@@ -14,6 +14,9 @@ class HotwordConfig(Settings):
     threshold: float = Field(default=5.5, ge=-50, le=50)
     # ...and what it pays for each nat that it lacks.
     doubt_scale: float = Field(default=3.0, ge=0, le=100)
+    # A model hears common words well, so a phrase's threshold rises by this for each nat by which
+    # the LM finds it likelier than a rare word.
+    familiar_scale: float = Field(default=2.0, ge=0, le=100)
     # Whatever its weight, a match must keep this share of its evidence. Silence keeps less.
     least_share: float = Field(default=0.1, ge=-0.25, le=1)
     # A partial match is dropped when the odds that it can expect are this far below 0.

@@ -26,8 +26,12 @@ NODE = np.dtype(
 )
 ENDING = np.dtype([("phrase", "i4"), ("evidence", "f4"), ("log_prior", "f4")])
 ROOT = 0
+FEWEST_SHARES = 30
+"""For a short or common word, a list counts as at least this long."""
 
 _FAINTEST = 1e-6
+# Everyday speech is full of near matches for a reading with less evidence: about five sounds.
+_SHORT = 10.0
 # A true match keeps about this share of the evidence that lies ahead of it, up to a limit.
 _KEPT_AHEAD, _MOST_AHEAD = 0.4, 14.0
 _SILENT = re.compile(r" |([^ \n])(?= *\1)")
@@ -45,6 +49,7 @@ def build_trie(phrases: Sequence[Phrase]) -> tuple[SoundTrie, list[str]]:
 
     Those phrases share the list's prior in proportion to their weights. That prior is the square
     root of their mean weight, so a list whose weights are all 10 is stronger but not ten times so.
+    For a short reading, a short list is filled up with phrases of weight 1.
     """
     sought = [number for number, phrase in enumerate(phrases) if phrase.weight > 0]
     rows = [
@@ -54,15 +59,16 @@ def build_trie(phrases: Sequence[Phrase]) -> tuple[SoundTrie, list[str]]:
         if reading.strip()
     ]
     owners = np.array([number for number, _, _ in rows], dtype=np.intp)
-    weights = np.array([max(phrase.weight, _FAINTEST) for phrase in phrases])
-    total = np.sqrt(len(sought) * weights[sought].sum())
-    priors = weights[owners] * np.exp([-cost for *_, cost in rows]) / total
     said = _SILENT.sub("", "".join(f"{reading}\n" for _, reading, _ in rows)).split("\n")[:-1]
     lengths = np.fromiter(map(len, said), np.intp)
     sounds, starts = encode("".join(said)), np.cumsum(lengths) - lengths
-    shares = priors / np.bincount(owners)[owners]
-
     whole = np.add.reduceat(confusions().evidence[sounds], starts)
+
+    weights = np.array([max(phrase.weight, _FAINTEST) for phrase in phrases])
+    sizes = np.maximum(len(sought), FEWEST_SHARES * np.exp(np.minimum(_SHORT - whole, 0)))
+    totals = np.sqrt(sizes * (weights[sought].sum() + sizes - len(sought)))
+    priors = weights[owners] * np.exp([-cost for *_, cost in rows]) / totals
+    shares = priors / np.bincount(owners)[owners]
 
     levels, parents = [np.zeros(1, NODE)], []
     at, going = np.zeros(len(rows), np.int64), np.arange(len(rows))

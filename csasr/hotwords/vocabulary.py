@@ -15,6 +15,8 @@ LANDING = np.dtype([("lm", "f4"), ("state", "i4"), ("backoff", "f4")])
 """A word's unigram score, the graph's state after it, and the score of backing off from there."""
 
 _MOST_SPELLINGS = 8
+# A word is rare at four in a million, or if the LM has none that is rarer.
+_RARE = -12.5
 
 
 @dataclass(eq=False)
@@ -53,6 +55,7 @@ class KnownWords:
 
     Attributes:
         landings: The `LANDING` of each phrase's last word.
+        familiarity: For each phrase, the nats by which the LM finds it likelier than a rare word.
         trie: The phrases that the graph has all the words of.
         listed: For each of the graph's labels, whether it is in `trie`.
     """
@@ -60,12 +63,17 @@ class KnownWords:
     def __init__(self, bias: Bias, vocabulary: Vocabulary) -> None:
         self.trie = LabelTrie()
         self.listed = np.zeros(len(vocabulary.landings), np.bool_)
+        self.familiarity = np.zeros(len(bias), np.float32)
+        unigrams = vocabulary.landings["lm"]
+        rare = max(unigrams[NO_WORD], _RARE)
         known, last_labels = vocabulary.labels, []
         for number, phrase in enumerate(bias.phrases):
             labels = [[known[form] for form in forms if form in known] for forms in phrase.forms]
             last_labels.append(labels[-1][0] if labels[-1] else NO_WORD)
             if all(labels):
                 self._add(number, labels)
+                score = sum(max(unigrams[label] for label in own) for own in labels)
+                self.familiarity[number] = max(score - rare, 0)
         self.landings = vocabulary.landings[np.array(last_labels, np.intp)]
 
     def _add(self, phrase: int, labels: list[list[int]]) -> None:

@@ -29,6 +29,8 @@ MORE_LINKS = MORE_NODES + _TAKE_OFFS
 
 # Beyond `least_share`, so that not even the faintest of sounds is made of silence.
 _LEAST_ODDS = 0.5
+# Of a score above the ceiling. What is left still tells the better of two clear matches.
+_GIVEN_BACK = 0.85
 
 
 class Rules(NamedTuple):
@@ -40,13 +42,16 @@ class Rules(NamedTuple):
         first_word: The first of the word labels, of which each of the trie's endings has two:
             for landing in its last word's context, and for backing off from there.
         take_off: The score of beginning any hotword.
+        ceiling: About the most that a whole jump scores, beside the best token of each frame.
+        thresholds: For each phrase, the log odds that a match should have.
     """
 
     landings: Records
     root: int
     first_word: int
     take_off: float
-    threshold: float
+    ceiling: float
+    thresholds: Floats
     least_share: float
     lm_scale: float
     word_bonus: float
@@ -158,7 +163,9 @@ def _complete(
         node = nodes[match["node"]]
         for number in range(node["first_ending"], nodes[match["node"] + 1]["first_ending"]):
             odds, log_prior = node["evidence"] - match["cost"], endings[number]["log_prior"]
-            doubt = spotter.weights.doubt * max(rules.threshold - odds - log_prior, 0.0)
+            lack = max(rules.thresholds[endings[number]["phrase"]] - odds - log_prior, 0.0)
+            gain = rules.take_off + spotter.weights.prior * log_prior - match["paid"]
+            doubt = max(spotter.weights.doubt * lack, _GIVEN_BACK * (gain - rules.ceiling))
             score = match["score"] + spotter.weights.prior * (log_prior - node["log_prior"]) - doubt
             is_heard = odds > rules.least_share * node["evidence"] + _LEAST_ODDS
             if score > floor and is_heard and match["lane"] != new_lane:

@@ -11,6 +11,7 @@ from csasr.graph.config import SearchConfig
 from csasr.graph.openfst import Records
 from csasr.graph.scales import Scales
 from csasr.hotwords.bias import Bias
+from csasr.hotwords.trie import FEWEST_SHARES
 from csasr.hotwords.vocabulary import Vocabulary
 from csasr.hotwords.word_arcs import Chain, NewArc, find_phrases, with_chains
 from csasr.lattice.lattice import Lattice
@@ -21,7 +22,10 @@ from csasr.search.trellis import Floats, Ints, Links
 from csasr.text.tokens import WORD_START, TokenTable
 
 _FEWEST_MATCHES = 64
-# In a list this long, a word that the graph has is twice as likely in any context as it was.
+# Any word must cost something, or it would pay to hear one sound as several hotwords.
+_CEILING = -2.0
+# A phrase that the graph has adds its share of the list to its LM probability, or less if it is
+# rare: in a list this long, it is at most twice as likely as it was.
 _DOUBLING_LIST = 100
 _NATS_PER_NEGATIVE_WEIGHT = 2.0
 # Enough for the user's spelling to win over the graph's.
@@ -48,12 +52,12 @@ class Listener:
         self._vocabulary, self._known, self._scales = vocabulary, vocabulary.known(bias), scales
         own, lm_scale = config.hotwords, float(scales.lm_scale)
         self._weights = Weights(0.0, lm_scale, own.beam, own.doubt_scale)
+        thresholds = own.threshold + own.familiar_scale * self._known.familiarity
         self._rules = Rules(
-            *(self._known.landings, vocabulary.root, first_label),
-            *(own.bonus, own.threshold, own.least_share),
-            *(lm_scale, float(scales.word_bonus), config.search_beam, config.lattice_beam),
-            *(config.max_active, float(frame_shift)),
-        )
+            self._known.landings, vocabulary.root, first_label, own.bonus, _CEILING,
+            thresholds, own.least_share, lm_scale, float(scales.word_bonus),
+            config.search_beam, config.lattice_beam, config.max_active, float(frame_shift),
+        )  # fmt: skip
         limit = max(_FEWEST_MATCHES, config.max_active // 4)
         self._spotter: Spotter | None = make_spotter(bias, self._weights, limit)
         self._num_matches = 0
@@ -137,8 +141,9 @@ class Listener:
                 words = [lattice.words[labels[path[0]]]]
                 bonus = _NATS_PER_NEGATIVE_WEIGHT * weight
             else:
-                odds = weight * _DOUBLING_LIST / len(self.bias)
-                bonus = self._scales.lm_scale * math.log1p(odds) + _TIE_BREAK
+                share = weight / max(len(self.bias), FEWEST_SHARES)
+                chance = max(math.exp(lattice.scores["lm"][path].sum()), 1 / _DOUBLING_LIST)
+                bonus = self._scales.lm_scale * math.log1p(share / chance) + _TIE_BREAK
             new_arcs = [
                 self._respelled(lattice, arc, word, bonus / len(words))
                 for arc, word in zip(path, words, strict=True)

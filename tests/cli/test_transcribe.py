@@ -78,4 +78,4 @@ def test_a_folder_gives_a_file_for_each_recording_in_the_chosen_script(transcrib
 def test_a_file_of_hotwords_gives_its_spelling(transcribe, tmp_path):
     (tmp_path / "names").write_text("Loan\n")
     done = transcribe(write_speech(tmp_path / "a.wav", TEXT), "--hotwords", tmp_path / "names")
-    assert set(done.stdout.split()) == {"मेरा", "Loan", "branch", "चाहिए"}
+    assert done.stdout.split() == ["मेरा", "Loan", "branch", "चाहिए"]

@@ -12,7 +12,7 @@ from csasr.hotwords.bias import MAX_HOTWORDS, compile_hotwords
 from csasr.hotwords.latin import as_english, as_indian
 from csasr.hotwords.phrases import Phrase
 from csasr.hotwords.sounds import SOUNDS, letter_sounds
-from csasr.hotwords.trie import ROOT, build_trie
+from csasr.hotwords.trie import FEWEST_SHARES, ROOT, build_trie
 from csasr.text.hotwords import Hotword
 from tests.hotwords.cases import small_model
 
@@ -33,14 +33,15 @@ def test_other_indian_scripts_sound_like_devanagari():
     assert letter_sounds("ಕಮಲಾ") == letter_sounds("কমলা") == letter_sounds("कमला") == "कमलआ"
 
 
-@given(st.lists(st.text("kaim ", min_size=1, max_size=6).filter(str.strip), max_size=12))
+@given(st.lists(st.text("kaim ", min_size=1, max_size=5).filter(str.strip), max_size=40))
 def test_the_trie_leads_to_every_reading_and_no_other(readings):
     phrases = [Phrase(["x"], 1.0, [[]], {reading: 0.0}) for reading in readings]
     (nodes, endings), _ = build_trie(phrases)
 
     def walk(node, sounds):
         for ending in endings[nodes[node]["first_ending"] : nodes[node + 1]["first_ending"]]:
-            assert ending["log_prior"] == pytest.approx(-math.log(len(readings)))
+            size = max(len(readings), FEWEST_SHARES)
+            assert ending["log_prior"] == pytest.approx(-math.log(size))
             yield int(ending["phrase"]), sounds
         for child in range(nodes[node]["first_child"], nodes[node + 1]["first_child"]):
             yield from walk(child, sounds + SOUNDS[nodes[child]["sound"]])

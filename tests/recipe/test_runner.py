@@ -95,6 +95,7 @@ def test_the_methods_are_a_list_and_hotwords_add_one(copy):
     rerun(copy, "--set", methods, "--set", f"score.hotwords={copy.folder / 'hotwords.txt'}")
     results = json.loads((copy.work / "exp" / "results.json").read_text())["test"]
     assert list(results) == ["1best-hotwords", "mbr"]
+    assert results["1best-hotwords"]["b_mer"] <= results["mbr"]["b_mer"]
     biased = read_lattices(copy.work / "exp" / "decode" / "test" / "1best-hotwords.lattices")
     assert any(lattice.best_scores().get("hotword") for _, lattice in biased)
     assert not (copy.work / "exp" / "token-graph").exists()

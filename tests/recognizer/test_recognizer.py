@@ -6,6 +6,7 @@ import kaldialign
 import numpy as np
 import pytest
 import soundfile
+from rapidfuzz.distance import Levenshtein
 
 from benchmarks.call_sounds import call_sounds
 from csasr import CsasrError, Recognizer
@@ -96,10 +97,22 @@ def test_hotwords_in_any_form_stay_as_they_were_spelled(recognizer, tmp_path):
     path = tmp_path / "names"
     path.write_text("Branch\n", encoding="utf-8")
     for form in ["Branch"], [Hotword("Branch")], path, str(path), recognizer.compile_hotwords(path):
-        words = recognizer.transcribe(say(TEXT)[0], form, "devanagari").text.split()
-        assert set(words) == {"मेरा", "लोन", "Branch", "चाहिए"}
+        text = recognizer.transcribe(say(TEXT)[0], form, "devanagari").text
+        assert text == "मेरा लोन Branch चाहिए"
     with pytest.raises(CsasrError, match="as a list"):
         recognizer.transcribe(say(TEXT)[0], "Branch")
+
+
+@pytest.mark.parametrize("hotwords", [["loan"], ["खाता"], ["branch\t10"], ["loan", "card", "upi"]])
+def test_a_list_of_common_words_adds_no_errors(recognizer, hotwords):
+    texts = [Random(seed).sample(list(WORDS), 4) for seed in range(12)]
+    waves = [say(" ".join(words))[0] for words in texts]
+
+    def errors(listed):
+        heard = (recognizer.transcribe(wave, listed).text.split() for wave in waves)
+        return sum(map(Levenshtein.distance, texts, heard))
+
+    assert errors(hotwords) <= errors(None)
 
 
 def test_threads_can_share_a_recognizer(recognizer):

@@ -6,10 +6,12 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.ndimage import uniform_filter1d
 
 from csasr.errors import CsasrError
 from csasr.graph.build import build_token_graph
 from csasr.graph.config import SearchConfig
+from csasr.graph.scales import Scales
 from csasr.hotwords.bias import compile_hotwords
 from csasr.lattice.rescore import rescore_with_ngram
 from csasr.lm.kneser_ney import train_kneser_ney
@@ -73,8 +75,26 @@ def test_no_weight_makes_a_hotword_of_silence(model, sureness):
     assert model.text("_ " * 8, hotwords, sureness=sureness) == ""
 
 
+@pytest.mark.parametrize("lm_scale", [0.1, 0.7])
+@pytest.mark.parametrize("line", ["loan", "loan\t100"])
+def test_a_token_that_swells_and_lingers_is_one_word(model, line, lm_scale):
+    probs = np.exp(model.hear("gold loan चाहिए", frames=8))
+    blurred = np.log(uniform_filter1d(probs, 4, axis=0).clip(1e-30))
+    bias = compile_hotwords([line], model)
+    scales = Scales(lm_scale, 0)
+    [lattice] = model.decoder().decode([blurred], scales, bias)
+    assert lattice.best_path(scales).text == "gold loan चाहिए"
+
+
+def test_only_a_common_word_has_a_higher_threshold(model):
+    bias = compile_hotwords(["मेरा", "Tilakvan", "मेरा कमरा"], model)
+    common, new, phrase = model.decoder().vocabulary.known(bias).familiarity
+    assert common > new == phrase == 0
+
+
 def test_a_higher_weight_lets_a_worse_match_win(model):
-    found = ["Kapadi" in model.text("मेरा कपड़ा कल आया", [f"Kapadi\t{w}"]) for w in (0, 0.1, 1, 100)]
+    heard = "मैं कपड़ा से बोल रहा हूं"
+    found = ["Kapadi" in model.text(heard, [f"Kapadi\t{w}"]) for w in (0, 0.1, 1, 100)]
     assert found == sorted(found)
     assert (found[1], found[-1]) == (False, True)
 

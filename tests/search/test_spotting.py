@@ -9,6 +9,7 @@ from csasr.hotwords.bias import Bias, compile_hotwords
 from csasr.hotwords.hearing import MAX_SLOTS, hear
 from csasr.hotwords.phrases import Phrase
 from csasr.hotwords.sounds import SOUNDS, confusions, encode
+from csasr.hotwords.trie import FEWEST_SHARES
 from csasr.search.spotting import likeliest_hotwords
 from tests.hotwords.cases import SHIFT, small_model
 
@@ -37,7 +38,7 @@ def best_odds(bias, reading, log_probs):
         return cost(slot - 1, taken) if taken else 0 if slots[slot][2] else np.inf
 
     least = min(cost(slot, len(sounds)) for slot in range(len(slots)) if slots[slot][3])
-    return confusions().evidence[sounds].sum() - least - np.log(len(bias))
+    return confusions().evidence[sounds].sum() - least - np.log(FEWEST_SHARES)
 
 
 @given(st.integers(0, 10**6))
