@@ -5,11 +5,16 @@
 
 import argparse
 import sys
+from collections import deque
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import soundfile
-from starter_text import HeldOut, read_clips, sentences_to_speak, write_lm_text
+from held_out import HeldOut, read_clips
+from starter_prompts import sentences_to_speak
+from starter_text import write_lm_text
 
 from csasr.audio.reading import SAMPLE_RATE, read_audio
 from csasr.data.codecs import transcode
@@ -19,12 +24,14 @@ from csasr.data.synthesis.voices import fetch_voices
 from csasr.errors import CsasrError
 from csasr.recipe.fingerprint import fingerprint
 
-DEV_SETS = ("banking", "indicvoices-hi", "mucs-hi-en")
+# Each training cut takes sentences until it is as long as one of these.
+SEGMENT_SECONDS = (0, 0, 0, 3, 4, 6, 10)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
+    parser.add_argument("--written", type=Path, required=True, help="the model-written text")
     parser.add_argument("--out", type=Path, required=True)
     parser.add_argument("--download", type=Path, required=True)
     parser.add_argument("--utterances", type=int, required=True, help="to synthesise")
@@ -33,18 +40,35 @@ def main() -> None:
 
     write_real_sets(args.data / "speech", args.out)
     held_out = HeldOut(args.data / "speech")
-    write_lm_text(args.data / "text", held_out, args.out)
+    write_lm_text(args.data / "text", args.written, held_out, args.out)
     voices = args.voices or fetch_voices()
-    sentences = sentences_to_speak(args.data / "text", held_out, args.utterances)
+    sentences = sentences_to_speak(args.data / "text", args.written, held_out, args.utterances)
     audio = args.download / (f"speech-{fingerprint(voices)}" if args.voices else "speech")
     rows = synthesise([KokoroPrompt(text, voices) for text in sentences], audio)
-    write_table(args.out / "train.jsonl", rows)
+    write_table(args.out / "train.jsonl", joined(rows, args.out / "audio"))
+
+
+def joined(rows: list[dict[str, Any]], folder: Path) -> Iterator[dict[str, Any]]:
+    """Join some sentences with pauses, as the encoder's output depends on the position in time."""
+    rng, queue = np.random.default_rng(0), deque(rows)
+    while queue:
+        wanted = rng.choice(SEGMENT_SECONDS)
+        group = [queue.popleft()]
+        while queue and sum(row["seconds"] for row in group) < wanted:
+            group.append(queue.popleft())
+        waves = [read_audio(row["audio"])[0] for row in group]
+        pauses = [0, *rng.integers(SAMPLE_RATE // 2, size=len(group) - 1)]
+        padded = [np.pad(wave, (pause, 0)) for wave, pause in zip(waves, pauses, strict=True)]
+        audio = folder / f"{group[0]['id']}.flac"
+        soundfile.write(audio, np.concatenate(padded), SAMPLE_RATE)
+        text = " ".join(row["text"] for row in group)
+        yield {"id": group[0]["id"], "audio": audio, "text": text, "speaker": group[0]["speaker"]}
 
 
 def write_real_sets(speech: Path, out: Path) -> None:
     """Pass each folder of clips through G.711, and make `dev` and `test` from them.
 
-    A third of Common Voice's speakers go to dev, with `DEV_SETS`. The others are `test`.
+    A third of Common Voice's speakers are `test`, and all other clips are `dev`.
     """
     (out / "audio").mkdir(parents=True, exist_ok=True)
     sets: dict[str, list[dict[str, Any]]] = {}
@@ -57,11 +81,10 @@ def write_real_sets(speech: Path, out: Path) -> None:
             sets[table.parent.name].append({**clip, "audio": audio})
     if "commonvoice-hi" not in sets:
         raise CsasrError(f"{speech} lacks commonvoice-hi/utts.tsv. Name the public data's folder.")
-    voices = sets["commonvoice-hi"]
-    dev_speakers = sorted({clip["speaker"] for clip in voices})[::3]
-    sets["test"] = [clip for clip in voices if clip["speaker"] not in dev_speakers]
-    sets["dev"] = [clip for clip in voices if clip["speaker"] in dev_speakers]
-    sets["dev"] += [clip for name in DEV_SETS for clip in sets.get(name, [])]
+    clips, voices = [clip for own in sets.values() for clip in own], sets["commonvoice-hi"]
+    unseen = sorted({clip["speaker"] for clip in voices})[2::3]
+    sets["test"] = [clip for clip in voices if clip["speaker"] in unseen]
+    sets["dev"] = [clip for clip in clips if clip not in sets["test"]]
     for name, rows in sets.items():
         write_table(out / f"{name}.jsonl", rows)
 

@@ -1,128 +1,99 @@
-"""Choose the starter model's text from the public corpora, and keep the test clips' out of it."""
+"""The text and vocabulary of the starter model's LM."""
 
-import csv
-import random
-from collections.abc import Iterable, Sequence
-from itertools import compress, islice, pairwise, product
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from itertools import islice
 from pathlib import Path
 
 import regex
-from wordfreq import get_frequency_dict, zipf_frequency
+from held_out import HeldOut
+from starter_names import Names
+from wordfreq import get_frequency_dict
 
-from csasr.files import read_lines, read_text
-from csasr.scoring.cross_script import same_words
-from csasr.text.normalise import normalise, script_of
+from csasr.files import read_lines
+from csasr.text.normalise import normalise
 
-# Each source of sentences to speak, with the number that it gives to a round of ten.
-SPOKEN_SOURCES = {
-    "common-voice-sentences/hi.txt": 5,
-    "all-cs/mixed_unique.train.txt": 4,
-    "banking77/sentences.txt": 1,
-}
-LM_SOURCES = {
+# Each is a part of the LM's mixture.
+PUBLIC_SOURCES = {
     "hindi": ["common-voice-sentences/hi.txt"],
-    "mixed": ["all-cs/mixed_unique.train.txt", "all-cs/hindi.train"],
+    "films-and-news": ["all-cs/mixed_unique.train.txt", "all-cs/hindi.train"],
     "romanised": ["hinglish-top/hinglish.txt", "code-mixed-dialog/hindi.utterances.txt"],
-    "english": ["banking77/sentences.txt"],
+    "banking": ["banking77/sentences.txt"],
 }
-NAME_SOURCES = ("indian-names/names.tsv", "indian-districts/places.tsv")
-# wordfreq's Hindi words have their own frequencies. English words and names are scaled to them.
-ENGLISH_WORDS, ENGLISH_SHARE, NAME_FREQUENCY = 10_000, 0.2, 2e-7
-SPEAKABLE = regex.compile(r"[\p{Deva}\p{Latn}\p{P}\s--\d%&@#/]+", regex.V1)
+DAKSHINA = "dakshina-hi/hi.translit.sampled.train.tsv"
+WRITTEN_SOURCES = {"calls": ["everyday*.txt", "service*.txt"], "english": ["english*.txt"]}
+# wordfreq's Hindi words have their own frequencies. Other words are scaled to them.
+ENGLISH_WORDS, ENGLISH_SHARE, RARE_FREQUENCY = 20_000, 0.3, 2e-7
+# A spelling is a slip if one that sounds nearly the same is this many times as frequent.
+SLIP_RATIO = 12
+_DEVANAGARI = regex.compile(r"[\p{Deva}&&\p{L}][\p{Deva}--\d]*", regex.V1)
+_SAME_SOUND = [("[नमण]्(?=[क-घच-झट-ढत-धप-भसश])", "ं"), ("(?<=..)्", ""), ("ये", "ए")]
+_NEAR_SOUND = str.maketrans("ीूईऊशष", "िुइउसस")
 
 
-def read_clips(folder: Path) -> list[dict[str, str]]:
-    """Return the rows of a folder of real speech."""
-    rows = csv.DictReader(read_lines(folder / "utts.tsv"), delimiter="\t", quoting=csv.QUOTE_NONE)
-    return list(rows)
-
-
-class HeldOut:
-    """The sentences and place names of the real clips."""
-
-    def __init__(self, speech: Path) -> None:
-        self.sentences = {
-            " ".join(normalise(clip["text"]))
-            for table in speech.glob("*/utts.tsv")
-            for clip in read_clips(table.parent)
-        }
-        places = [normalise(clip["text"]) for clip in read_clips(speech / "localities")]
-        # A place name is a rare Latin word there, or a pair of common ones.
-        self.names = {
-            word
-            for words in places
-            for word in words
-            if script_of(word) == "Latn" and zipf_frequency(word, "en") < 3.7
-        }
-        self.phrases = self.sentences | {
-            " ".join(pair)
-            for words in places
-            for pair in pairwise(words)
-            if all(script_of(word) == "Latn" for word in pair)
-        }
-
-    def removed_from(self, lines: Sequence[str]) -> list[str]:
-        """Return the lines that hold no such sentence, and no such name in either script."""
-        sentences = [normalise(line) for line in lines]
-        native = {word for words in sentences for word in words if script_of(word) == "Deva"}
-        # A short name's letters, such as an abbreviation's, also spell everyday Hindi words.
-        pairs = list(product([name for name in self.names if len(name) > 6], native))
-        names = self.names | {word for _, word in compress(pairs, same_words(pairs))}
-        phrases = regex.compile(r"(?<!\S)\L<phrases>(?!\S)", phrases=self.phrases)
-        return [
-            line
-            for line, words in zip(lines, sentences, strict=True)
-            if names.isdisjoint(words) and not phrases.search(" ".join(words))
-        ]
-
-
-def write_lm_text(text: Path, held_out: HeldOut, out: Path) -> None:
+def write_lm_text(text: Path, written: Path, held_out: HeldOut, out: Path) -> None:
     """Write a text for each part of the LM's mixture, and a weighted vocabulary beyond them."""
-    for name, sources in LM_SOURCES.items():
-        lines = dict.fromkeys(line for source in sources for line in read_lines(text / source))
-        kept = held_out.removed_from(list(lines))
+    names = Names(text)
+    parts = {
+        name: [line for source in sources for line in read_lines(text / source)]
+        for name, sources in PUBLIC_SOURCES.items()
+    }
+    for name, patterns in WRITTEN_SOURCES.items():
+        files = sorted(file for pattern in patterns for file in written.glob(pattern))
+        lines = (line for file in files for line in read_lines(file))
+        parts[name] = [names.fill(line, 0, latin=name == "english") for line in lines]
+
+    hindi = _hindi_frequencies()
+    rare = [row.split("\t")[1] for row in read_lines(text / DAKSHINA)]
+    rare += [name for _, name in names.people + names.places]
+    weights = dict.fromkeys(_devanagari_words(rare), RARE_FREQUENCY) | hindi
+    running = _devanagari_words(line for lines in parts.values() for line in lines)
+    trusted = set(_devanagari_words(parts["calls"]))
+    usual = usual_spellings(dict.fromkeys(running, RARE_FREQUENCY) | weights, trusted)
+
+    def respelt(word: regex.Match[str]) -> str:
+        return usual.get("".join(normalise(word[0])), word[0])
+
+    for name, own in parts.items():
+        kept = held_out.removed_from([_DEVANAGARI.sub(respelt, one) for one in dict.fromkeys(own)])
         (out / f"lm-{name}.txt").write_text("".join(f"{line}\n" for line in kept), "utf-8")
 
-    frequencies = dict(islice(get_frequency_dict("en").items(), ENGLISH_WORDS))
-    weights = {word: ENGLISH_SHARE * frequency for word, frequency in frequencies.items()}
-    for source in NAME_SOURCES:
-        names = regex.findall(r"\p{Deva}+", read_text(text / source))
-        weights |= dict.fromkeys(names, NAME_FREQUENCY)
-    hindi = get_frequency_dict("hi")
-    weights |= {word: hindi[word] for word in hindi if script_of(word) == "Deva"}
-    words = held_out.removed_from([word for word in weights if SPEAKABLE.fullmatch(word)])
+    english = islice(get_frequency_dict("en").items(), ENGLISH_WORDS)
+    weights |= {w: ENGLISH_SHARE * f for w, f in english if regex.fullmatch("[a-z][a-z']*", w)}
+    words = held_out.removed_from([word for word in weights if word not in usual])
     rows = "".join(f"{word}\t{weights[word]:.3g}\n" for word in words)
     (out / "vocabulary.txt").write_text(rows, encoding="utf-8")
 
 
-def sentences_to_speak(text: Path, held_out: HeldOut, count: int) -> list[str]:
-    """Return `count` sentences. A larger count only adds to the end of a smaller one's."""
-    queues = {
-        source: _by_new_words(held_out.removed_from(read_lines(text / source)))
-        for source in SPOKEN_SOURCES
+def usual_spellings(frequencies: Mapping[str, float], trusted: set[str]) -> dict[str, str]:
+    """Map variants such as बिलकुल, and slips such as मुर्ख, to the usual word. `trusted` stay."""
+    groups = defaultdict(list)
+    for word in sorted(frequencies, key=lambda word: -frequencies[word]):
+        groups[_sound(word).translate(_NEAR_SOUND).removesuffix("ं")].append(word)
+    return {
+        word: best
+        for best, *others in groups.values()
+        for word in others
+        if word not in trusted
+        and len(word) > 4
+        and word != f"{best}ं"  # A plural or a polite form.
+        and (_sound(word) == _sound(best) or frequencies[best] > SLIP_RATIO * frequencies[word])
     }
-    chosen = [
-        sentence
-        for turn in range(count // 10 + 1)
-        for source, share in SPOKEN_SOURCES.items()
-        for sentence in queues[source][turn * share : (turn + 1) * share]
-    ]
-    return chosen[:count]
 
 
-def _by_new_words(lines: Iterable[str]) -> list[str]:
-    """Shuffle the speakable lines, and put first those that bring two or more new words."""
-    speakable = sorted({line.strip() for line in lines if SPEAKABLE.fullmatch(line)})
-    random.Random(0).shuffle(speakable)
-    seen: set[str] = set()
-    fresh, stale = [], []
-    for line in speakable:
-        words = normalise(line)
-        if not 5 <= len(words) <= 18:
-            continue
-        if len(set(words) - seen) >= 2:
-            fresh.append(line)
-            seen.update(words)
-        else:
-            stale.append(line)
-    return fresh + stale
+def _sound(word: str) -> str:
+    for pattern, replacement in _SAME_SOUND:
+        word = regex.sub(pattern, replacement, word)
+    return word
+
+
+def _hindi_frequencies() -> dict[str, float]:
+    frequencies: dict[str, float] = defaultdict(float)
+    for spelling, frequency in get_frequency_dict("hi").items():
+        for word in _devanagari_words([spelling]):
+            frequencies[word] += frequency
+    return frequencies
+
+
+def _devanagari_words(lines: Iterable[str]) -> list[str]:
+    return [word for line in lines for word in normalise(line) if _DEVANAGARI.fullmatch(word)]

@@ -11,6 +11,6 @@ compile() {
 # k2's Linux wheels all carry the same tags. Only this hash picks the build for Python 3.10.
 k2="k2==1.23.4 --hash=sha256:1404589732fdb7f6f5bf62297a20dd73318b7b4f2e10dd52dc3d5b6669688a4c"
 
-compile pyproject.toml requirements/k2.in --extra starter -o requirements/recipe.txt "$@"
+compile pyproject.toml requirements/k2.in --all-extras -o requirements/recipe.txt "$@"
 compile --group dev -c requirements/recipe.txt -o requirements/dev.txt "$@"
 echo "$k2" >> requirements/recipe.txt

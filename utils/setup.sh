@@ -43,7 +43,8 @@ for group in "${groups[@]}"; do
   fi
   find_uv
   if [[ ! -x .venv/bin/python || ${1:-} == --repair ]]; then "$uv" venv --clear .venv >&2; fi
-  "$uv" pip install --python .venv --no-deps --require-hashes -r "requirements/$group.txt" >&2
+  "$uv" pip install --python .venv --no-deps --compile-bytecode --require-hashes \
+    -r "requirements/$group.txt" >&2
   "$uv" pip install --python .venv --no-deps --quiet --editable . >&2
   link_libpython
   echo "$wanted" > "$stamp"

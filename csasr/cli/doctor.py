@@ -28,6 +28,19 @@ CHECKS = (
     Check("numba", "graphs, search and scoring", "import numba; numba.njit(lambda: 0)()"),
     Check("sentencepiece", "the tokenizer", "import csasr.text.tokenizer"),
     Check("onnxruntime", "transcribe", "import csasr.runtime.onnx_model"),
+    Check("onnx", "converting and exporting models", "import csasr.runtime.whisper.convert"),
+    Check("huggingface-hub", "fetching pretrained models", "import huggingface_hub"),
+    Check(
+        "silero-vad",
+        "finding speech",
+        "import numpy; from csasr.audio.activity import FRAME, SpeechDetector\n"
+        "SpeechDetector()(numpy.zeros(FRAME, 'float32'))",
+    ),
+    Check(
+        "cmudict",
+        "English words by sound",
+        "from csasr.text.loanwords import english_in_devanagari as spell; spell('word')",
+    ),
     Check(
         "av",
         "audio files and codecs",
@@ -55,8 +68,7 @@ CHECKS = (
         "ctc_loss(torch.zeros(1, 2, 2), torch.tensor([2]), [[1]])",
         REMEDY,
     ),
-    Check("onnx", "export", "import onnx"),
-    Check("transformers", "converting a pretrained encoder", "import csasr.model.whisper"),
+    Check("transformers", "rescoring with its LMs", "import transformers", optional=True),
     Check("kaldifeat", "filterbanks in batches on a GPU", "import kaldifeat", optional=True),
 )
 

@@ -18,7 +18,7 @@ class Augmenter:
 
     def __init__(self, config: AugmentConfig) -> None:
         self.config = config
-        self._noise = NoiseBank(config.noise_dir)
+        self._noise = NoiseBank(config.noise_dir, config.noise_excluded)
 
     def __call__(
         self, samples: Samples, rng: np.random.Generator, switch_points: Sequence[float] = ()

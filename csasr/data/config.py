@@ -69,6 +69,7 @@ class AugmentConfig(Settings):
     noise_prob: _Probability = 0.6
     noise_snr_db: Annotated[tuple[_Decibels, _Decibels], _Range] = (-2.0, 30.0)
     noise_dir: Path | None = None
+    noise_excluded: tuple[str, ...] = ()  # Patterns of its files to leave for testing.
 
     # The edges of the line's pass band.
     band_limit_prob: _Probability = 0.3

@@ -1,6 +1,7 @@
 """Background noise, generated or recorded, and mixing at a given signal-to-noise ratio."""
 
 import logging
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
@@ -44,8 +45,8 @@ def energy(samples: Samples) -> float:
 class NoiseBank:
     """Coloured noise, mains hum and babble, and the recordings under `folder` if there is one."""
 
-    def __init__(self, folder: Path | None = None) -> None:
-        self._recorded = [] if folder is None else _read_folder(folder)
+    def __init__(self, folder: Path | None = None, excluded: Sequence[str] = ()) -> None:
+        self._recorded = [] if folder is None else _read_folder(folder, excluded)
 
     def draw(self, length: int, rng: np.random.Generator) -> Samples:
         """Return `length` samples of one kind of noise, at no particular level."""
@@ -115,8 +116,9 @@ def _unit_power(loop: NDArray[np.float64]) -> Samples:
     return ((loop - loop.mean()) / loop.std()).astype(np.float32)
 
 
-def _read_folder(folder: Path) -> list[Samples]:
+def _read_folder(folder: Path, excluded: Sequence[str]) -> list[Samples]:
     paths = sorted(path for path in folder.rglob("*") if path.suffix.lower() in _AUDIO_SUFFIXES)
+    paths = [path for path in paths if not any(map(path.match, excluded))]
     if len(paths) > MAX_RECORDED_FILES:
         logger.info("%s: using %d of %d noise files", folder, MAX_RECORDED_FILES, len(paths))
         paths = [paths[i * len(paths) // MAX_RECORDED_FILES] for i in range(MAX_RECORDED_FILES)]

@@ -4,8 +4,10 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from csasr.model.conformer import ConformerBlock, attention_mask
+from csasr.model.shared_pieces import SharedPieces
 from csasr.model.subsampling import ConvSubsampling, StackSubsampling
 from csasr.runtime.model_folder import ModelInfo
 from csasr.text.tokens import TokenTable
@@ -46,7 +48,7 @@ class ConformerCtc(nn.Module):
     def __init__(self, info: ModelInfo, tokens: TokenTable) -> None:
         super().__init__()
         config, width = info.config, info.feature_width
-        self.stride = info.stride
+        self.stride, self.input_dropout = info.stride, config.input_dropout
         self.register_buffer("feature_mean", torch.zeros(width))
         self.register_buffer("feature_std", torch.ones(width))
         self.register_buffer("priors", torch.full((len(tokens),), 1 / len(tokens)))
@@ -67,7 +69,11 @@ class ConformerCtc(nn.Module):
                 for block in config.lid_blocks
             }
         )
-        self.output = nn.Linear(config.dim, len(tokens))
+        self.output: nn.Module = (
+            nn.Linear(config.dim, len(tokens))
+            if config.language_scale is None
+            else SharedPieces(config.dim, tokens, config.language_scale)
+        )
 
     @property
     def log_priors(self) -> Tensor:
@@ -77,6 +83,8 @@ class ConformerCtc(nn.Module):
     def search_scores(self, log_probs: Tensor, prior_scale: float) -> Tensor:
         """Divide posteriors by the scaled priors, and fold the tags and `[UNK]` into blank."""
         scores = log_probs.sub(self.log_priors, alpha=prior_scale).log_softmax(-1)
+        if isinstance(self.output, SharedPieces):
+            scores = self.output.soften_languages(scores)
         blank = scores.masked_fill(~self.silent, -1e4).logsumexp(-1, keepdim=True)
         return torch.cat([blank, scores.masked_fill(self.silent, -1e4)[..., 1:]], dim=-1)
 
@@ -87,8 +95,10 @@ class ConformerCtc(nn.Module):
 
         With `chunk`, in output frames, no output depends on audio after the end of its chunk.
         """
-        x = self.subsampling((features - self.feature_mean) / self.feature_std)
-        x = self.norm(x.float())
+        x = (features - self.feature_mean) / self.feature_std
+        if self.training and self.input_dropout:
+            x = x * functional.dropout(torch.ones_like(x[:, :1]), self.input_dropout)
+        x = self.norm(self.subsampling(x).float())
         lengths = torch.div(lengths, self.stride, rounding_mode="floor")
         mask = attention_mask(lengths, x.shape[1], chunk, left_chunks)
         languages = []

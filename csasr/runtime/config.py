@@ -27,8 +27,13 @@ class ModelConfig(Settings):
     feed_forward: int = Field(1024, ge=8, le=32768)
     kernel: int = Field(15, ge=1, le=127)
     dropout: float = Field(0.1, ge=0, lt=1)
+    # The share of input channels that each training cut goes without.
+    input_dropout: float = Field(0.0, ge=0, lt=1)
     lid_blocks: tuple[int, ...] = (4, 8)  # A language head follows each of these blocks.
     inject_posteriors: bool = True
+    # If set, equal pieces of different languages share an output, and a search counts the evidence
+    # for the language with this weight.
+    language_scale: float | None = Field(None, ge=0, le=1)
 
     @model_validator(mode="after")
     def _check_shape(self) -> "ModelConfig":

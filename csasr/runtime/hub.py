@@ -1,20 +1,32 @@
 """Files of pretrained models, from the Hugging Face hub or a folder."""
 
+import os
 from pathlib import Path
 
+from csasr.cache import cache_folder
 from csasr.errors import CsasrError
 
 
 def model_file(model: str, name: str) -> Path:
-    """Return the file `name` of `model`, a folder or a hub name, downloading it once."""
+    """Return the file `name` of `model`, a folder or a hub name, downloading it once.
+
+    A copy of a hub model in `$CSASR_PRETRAINED/OWNER/MODEL` is used in place of the hub's.
+    """
     if Path(model).is_dir():
+        if not Path(model, name).is_file():
+            raise CsasrError(f"{model} has no {name}. Put the model's whole download there.")
         return Path(model, name)
+    copy = Path(os.environ.get("CSASR_PRETRAINED") or cache_folder() / "pretrained", model, name)
+    if copy.is_file():
+        return copy
     from huggingface_hub import hf_hub_download
 
     try:
         return Path(hf_hub_download(model, name))
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, RuntimeError) as error:
         raise CsasrError(
-            f"Cannot fetch {name} of {model} from huggingface.co ({type(error).__name__}). "
-            "Check the name and the network, or download the model and name its folder."
+            f"Cannot fetch {name} of {model} from the Hugging Face hub ({type(error).__name__}). "
+            f"Check the name, the network and the free disk space. Without a network, download "
+            f"config.json and {name if name != 'config.json' else 'model.safetensors'} from that "
+            f"model's page on another machine, and put them in {str(copy).removesuffix(name)}"
         ) from error

@@ -63,7 +63,7 @@ class ModelFolder:
         self.tuning_file = path / "tuning.json"
         self.spelling_file = path / "spelling.tsv"
         self.lexicon_file = path / "lexicon.txt"
-        self.lm_file = path / "lm.arpa.gz"
+        self.lm_file = path / "lm.npz"
 
     @cached_property
     def info(self) -> ModelInfo:

@@ -14,6 +14,8 @@ class Inventory(Settings):
     lang: str = Field(pattern="^[a-z]{2,3}$")  # ISO 639
     script: str = Field(pattern="^[A-Z][a-z]{3}$")  # ISO 15924
     pieces: int = Field(200, ge=1, le=100_000)  # At most; but every letter is always a piece.
+    # For English: respell its words in Devanagari, and take the Devanagari inventory's pieces.
+    by_sound: bool = False
 
     @property
     def name(self) -> str:
@@ -36,7 +38,11 @@ class TextConfig(Settings):
 
     @field_validator("inventories")
     @classmethod
-    def _refuse_repeats(cls, inventories: tuple[Inventory, ...]) -> tuple[Inventory, ...]:
+    def _check_together(cls, inventories: tuple[Inventory, ...]) -> tuple[Inventory, ...]:
         if len({inventory.name for inventory in inventories}) < len(inventories):
             raise ValueError("two inventories have the same language and script")
+        by_sound = {inventory.name for inventory in inventories if inventory.by_sound}
+        has_devanagari = any(inventory.script == "Deva" for inventory in inventories)
+        if by_sound and (by_sound != {"en-latn"} or not has_devanagari):
+            raise ValueError("by_sound is for English in Latn, beside an inventory in Deva")
         return inventories

@@ -54,15 +54,19 @@ class Tokenizer:
     def train(cls, words: Iterable[TaggedWord], inventories: Sequence[Inventory]) -> "Tokenizer":
         """Learn each inventory's pieces from the running words that belong to it."""
         counts = Counter(words)
-        parts = []
-        for inventory in inventories:
-            own = {
-                word: count
-                for (word, lang), count in counts.items()
-                if (lang, script_of(word)) == (inventory.lang, inventory.script)
-            }
-            parts.append(_Part(inventory, _train_pieces(own, inventory), live=bool(own)))
-        return cls(parts)
+        own: dict[Inventory, Counter[str]] = {inventory: Counter() for inventory in inventories}
+        for (word, lang), count in counts.items():
+            for inventory in inventories:
+                if (lang, script_of(word)) == (inventory.lang, inventory.script):
+                    own[inventory][_letters(word, inventory)] += count
+        live = {inventory: bool(own[inventory]) for inventory in inventories}
+        native = next((inventory for inventory in inventories if inventory.script == "Deva"), None)
+        lenders = {one: native if one.by_sound and native else one for one in inventories}
+        for inventory, lender in lenders.items():
+            if lender != inventory:
+                own[lender] += own.pop(inventory)
+        models = {inventory: _train_pieces(text, inventory) for inventory, text in own.items()}
+        return cls([_Part(one, models[lenders[one]], live[one]) for one in inventories])
 
     def spell(self, word: TaggedWord) -> tuple[int, ...] | None:
         """Return a word's tokens, or None if no inventory has its letters.
@@ -72,8 +76,8 @@ class Tokenizer:
         script = script_of(word.word)
         fitting = [speller for speller in self._spellers if speller[0].inventory.script == script]
         fitting.sort(key=lambda it: (not it[0].live, it[0].inventory.lang != word.lang))
-        for _, processor, offset in fitting:
-            pieces = processor.encode(word.word)
+        for part, processor, offset in fitting:
+            pieces = processor.encode(_letters(word.word, part.inventory))
             if pieces and processor.unk_id() not in pieces:
                 return tuple(offset + piece for piece in pieces)
         return None
@@ -112,6 +116,14 @@ class Tokenizer:
 
 def _tag(lang: str) -> str:
     return f"[{lang.upper()}]"
+
+
+def _letters(word: str, inventory: Inventory) -> str:
+    if not inventory.by_sound:
+        return word
+    from csasr.text.loanwords import english_in_devanagari
+
+    return english_in_devanagari(word)
 
 
 def _train_pieces(counts: dict[str, int], inventory: Inventory) -> bytes:

@@ -40,6 +40,11 @@ class TokenTable:
         return tuple(token for token, lang in enumerate(self.langs) if not lang)
 
     @cached_property
+    def pieces(self) -> tuple[str, ...]:
+        """Each symbol without its inventory's name."""
+        return tuple(symbol.partition("@")[0] for symbol in self.symbols)
+
+    @cached_property
     def digest(self) -> str:
         """The hash that ties graphs and lattices to this table."""
         return hashlib.sha256("\n".join(self.symbols).encode()).hexdigest()[:16]
@@ -49,5 +54,4 @@ class TokenTable:
 
     def spell(self, tokens: Sequence[int]) -> str:
         """Return the word that these pieces spell."""
-        pieces = (self.symbols[token].partition("@")[0] for token in tokens)
-        return "".join(pieces).replace(WORD_START, "")
+        return "".join(self.pieces[token] for token in tokens).replace(WORD_START, "")

@@ -10,7 +10,7 @@ def local_scripts(monkeypatch):
 
 
 def test_the_clips_sentences_and_place_names_are_kept_out(tmp_path):
-    from starter_text import HeldOut
+    from held_out import HeldOut
 
     for name, text in ("localities", "मैं vidyanagar और green park गया"), ("read", "वह घर चला गया।"):
         (tmp_path / name).mkdir()
@@ -30,3 +30,12 @@ def test_dev_and_test_share_no_speaker_and_cover_common_voice(public_data, tmp_p
     )
     assert {row["speaker"] for row in dev}.isdisjoint(row["speaker"] for row in test)
     assert all(row in dev + test for row in whole)
+
+
+def test_variants_and_slips_go_to_the_usual_spelling_and_other_words_stay():
+    from starter_text import usual_spellings
+
+    frequencies = {"बिल्कुल": 3, "बिलकुल": 2, "मूर्ख": 50, "मुर्ख": 1, "परवाह": 9, "प्रवाह": 8}
+    frequencies |= {"सूचना": 50, "सुचना": 1, "मिले": 90, "मिलें": 1}
+    usual = usual_spellings(frequencies, trusted={"सुचना"})
+    assert usual == {"बिलकुल": "बिल्कुल", "मुर्ख": "मूर्ख"}

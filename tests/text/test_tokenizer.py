@@ -56,3 +56,22 @@ def test_it_loads_as_it_was_saved(tokenizer, tmp_path):
     (tmp_path / "en-latn.model").write_bytes(b"not a model")
     with pytest.raises(CsasrError, match="damaged"):
         Tokenizer.load(tmp_path)
+
+
+def test_english_by_sound_has_the_pieces_of_its_hindi_spelling_and_its_own_language(tmp_path):
+    inventories = [
+        Inventory(lang="hi", script="Deva", pieces=90),
+        Inventory(lang="en", script="Latn", by_sound=True),
+    ]
+    words = [TaggedWord("खाता", "hi"), TaggedWord("phone", "en")]
+    Tokenizer.train(words * 5, inventories).save(tmp_path)
+    tokenizer = Tokenizer.load(tmp_path)
+    tokens = tokenizer.tokens
+    english, hindi = tokenizer.spell(words[1]), tokenizer.spell(TaggedWord("फोन", "hi"))
+    assert [tokens.pieces[token] for token in english] == ["▁फोन"] == [tokens.pieces[hindi[0]]]
+    assert (tokens.langs[english[0]], tokens.langs[hindi[0]]) == ("en", "hi")
+
+
+def test_by_sound_needs_an_inventory_to_borrow_from():
+    with pytest.raises(ValueError, match="by_sound"):
+        TextConfig(inventories=[Inventory(lang="en", script="Latn", by_sound=True)])

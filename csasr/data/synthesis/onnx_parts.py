@@ -9,10 +9,11 @@ import onnxruntime
 from numpy.typing import ArrayLike, NDArray
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
+from csasr.runtime.graph_writer import MICROSOFT, quantise
+
 Floats = NDArray[np.float32]
 Weights = dict[str, NDArray[Any]]
 
-MICROSOFT = "com.microsoft"  # The domain of ONNX Runtime's own operators.
 _LARGE = 200_000  # Weights. Smaller layers cost little.
 
 
@@ -70,12 +71,6 @@ class Network:
         nodes = [new for node in reversed(nodes) for new in _faster(node, weights)]
         kinds = {name: self._kinds.get(name, TensorProto.FLOAT) for name in inputs}
         return Part(nodes, weights, kinds, outputs)
-
-
-def quantise(matrix: Floats) -> tuple[NDArray[np.int8], Floats]:
-    """Return a matrix in 8 bits, and the scale of each column."""
-    scales = np.abs(matrix).max(axis=0).clip(1e-12) / np.float32(127)
-    return np.rint(matrix / scales).astype(np.int8), scales
 
 
 def as_matrix(kernel: Floats) -> Floats:
