@@ -4,7 +4,7 @@ import argparse
 import json
 import logging
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -16,13 +16,13 @@ from csasr.cli import graph_options, options
 from csasr.errors import CsasrError
 from csasr.graph.graph import Graph
 from csasr.hotwords.bias import Bias, compile_hotwords
-from csasr.lattice.classes import ClassSplitter
 from csasr.lattice.files import write_lattices
 from csasr.lattice.lattice import Lattice
-from csasr.lattice.rescore import MAX_ARCS, expand, split_by_ngram
-from csasr.lm.class_lists import check_classes, read_classes
-from csasr.lm.files import read_lm
+from csasr.lattice.thinning import report_oversized
+from csasr.lm.class_lists import read_classes
 from csasr.recognizer.graphs import Model, open_graph
+from csasr.rescoring.ngram import NgramRescorer
+from csasr.rescoring.turns import rescore
 from csasr.runtime.model_folder import ModelFolder
 from csasr.runtime.outside_model import OutsideModel
 from csasr.runtime.saved_scores import holds_scores, saved_scores
@@ -52,7 +52,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_hotwords(parser)
     parser.add_argument("--lattices", type=Path, metavar="DIR", help="save the lattices here")
     parser.add_argument(
-        "--rescore", type=Path, metavar="ARPA", help="rescore whole lattices with this LM"
+        "--rescore", type=Path, metavar="LM", help="rescore whole lattices with this n-gram model"
     )
     graph_options.add_classes(parser)
     parser.add_argument("--lm-scale", type=float, help="default: the graph's")
@@ -74,20 +74,24 @@ def run(args: argparse.Namespace) -> int:
     scales = replace(graph.scales, **{name: v for name, v in given.items() if v is not None})
     graph = replace(graph, scales=scales)
     hotwords = compile_hotwords(args.hotwords, model) if args.hotwords else None
-    rescore = _rescorer(args, model)
+    rescorer = _rescorer(args, model)
     failed: list[str] = []
     if isinstance(model, ModelFolder) and not holds_scores(args.source):
         decoded = _decode_audio(args, model, graph, hotwords, failed)
     else:
         decoded = _decode_saved(args.source, model, graph, hotwords, failed)
+    if rescorer:
+        decoded = rescore(decoded, rescorer, context=0)
 
     def printed() -> Decoded:
+        oversized = 0
         for id, lattice in decoded:
-            lattice = rescore(lattice)
+            oversized += lattice.oversized
             row = {"id": id, **lattice.best_path(scales).to_json(args.tags)}
             as_json = args.format == "json"
             print(json.dumps(row, ensure_ascii=False) if as_json else f"{id} {row['text']}")
             yield id, lattice
+        report_oversized(str(args.source), oversized)
 
     if args.lattices:
         write_lattices(args.lattices, printed())
@@ -98,20 +102,11 @@ def run(args: argparse.Namespace) -> int:
     return 1 if failed else 0
 
 
-def _rescorer(args: argparse.Namespace, model: Model) -> Callable[[Lattice], Lattice]:
-    if not args.rescore:
-        if args.classes:
-            raise CsasrError(
-                "Here --class fills the LM of --rescore. `csasr graph` fills a graph's."
-            )
-        return lambda lattice: lattice
-    lm, classes = (
-        read_lm(args.rescore),
-        read_classes(args.classes, model.spelling, model.tokens.languages),
-    )
-    check_classes(lm, args.rescore, classes)
-    split = ClassSplitter(lm, classes) if classes else partial(split_by_ngram, lm)
-    return partial(expand, split=split, name="lm", max_arcs=MAX_ARCS)
+def _rescorer(args: argparse.Namespace, model: Model) -> NgramRescorer | None:
+    if args.classes and not args.rescore:
+        raise CsasrError("Here --class fills the LM of --rescore. `csasr graph` fills a graph's.")
+    classes = read_classes(args.classes, model.spelling, model.tokens.languages)
+    return NgramRescorer(args.rescore, classes=classes) if args.rescore else None
 
 
 def _decode_saved(

@@ -20,10 +20,12 @@ from csasr.lattice.lattice import Lattice
 from csasr.lattice.rescorer import Rescorer
 from csasr.lattice.thinning import report_oversized, thinned
 from csasr.lm.class_lists import read_classes
+from csasr.lm.classes import Classes
 from csasr.rescoring.causal_lm import causal_lm_rescorer
 from csasr.rescoring.ngram import NgramRescorer
 from csasr.rescoring.python_file import file_rescorer
 from csasr.rescoring.turns import rescore
+from csasr.runtime.named_models import open_model
 from csasr.scoring.utterances import read_utterances
 
 logger = logging.getLogger(__name__)
@@ -55,6 +57,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--no-cache", action="store_true", help="neither use nor keep cached scores")
 
     graph_options.add_classes(parser)
+    parser.add_argument("--model", metavar="DIR", help="spell classes' members as this model does")
     add_scale_options(parser)
 
     add = parser.add_argument_group("output").add_argument
@@ -72,6 +75,8 @@ def run(args: argparse.Namespace) -> int:
     if args.beam is not None and not args.beam >= 0:
         raise CsasrError(f"--beam must be 0 or more, not {args.beam}.")
     refs = read_utterances(args.ref) if args.ref else None
+    if args.ref and not refs:
+        raise CsasrError(f"{args.ref} holds no references. Write an id and its words on each line.")
     printer, faults = Printer(args, refs), list[CsasrError]()
     calls = _read_calls(args.calls) if args.calls else None
     rescorers = list(_rescorers(args))
@@ -118,12 +123,19 @@ def _rescorers(args: argparse.Namespace) -> Iterator[Rescorer]:
     if args.classes and not args.lm:
         raise CsasrError("--class fills the model of --lm. Name one.")
     if args.lm:
-        yield NgramRescorer(args.lm, classes=read_classes(args.classes))
+        yield NgramRescorer(args.lm, classes=_read_classes(args))
     if args.add_lm:
         yield NgramRescorer(args.add_lm, name="ngram")
     if args.causal_lm:
         yield causal_lm_rescorer(args.causal_lm, args.nbest, cached)
     yield from functions
+
+
+def _read_classes(args: argparse.Namespace) -> Classes:
+    if not args.model:
+        return read_classes(args.classes)
+    model = open_model(args.model)
+    return read_classes(args.classes, model.spelling, model.tokens.languages)
 
 
 def _read_calls(path: Path) -> dict[str, str]:

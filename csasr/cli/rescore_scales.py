@@ -16,6 +16,8 @@ from csasr.lattice.tuning import WORDS, tune_scales
 from csasr.scoring.pairing import sample
 from csasr.scoring.utterances import Utterance
 
+_RESCORED = "scales for a rescorer would not suit the graph's own search. Save them to a JSON file."
+
 
 def add_scale_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("scales, by default those saved with the lattices").add_argument
@@ -109,17 +111,19 @@ def _check_destination(path: Path, args: argparse.Namespace) -> None:
     if path.is_dir():
         GRAPH_FOLDER.read_header(path, {}, None)
         if args.lm or args.add_lm or args.causal_lm or args.function:
-            raise CsasrError(
-                f"{path}: scales for a rescorer would not suit the graph's own search. "
-                "Save them to a JSON file."
-            )
+            raise CsasrError(f"{path}: {_RESCORED}")
 
 
 def _save(path: Path, lattice: Lattice) -> None:
     if not path.is_dir():
         with replacing(path) as partial:
             partial.write_text(json.dumps(lattice.scales.to_json(), indent=1) + "\n", "utf-8")
-    elif GRAPH_FOLDER.read_header(path, {}, None)["token_digest"] == lattice.token_digest:
-        save_scales(path, lattice.scales)
-    else:
+        return
+    header = GRAPH_FOLDER.read_header(path, {"of_pieces": bool}, None)
+    if header["token_digest"] != lattice.token_digest:
         raise CsasrError(f"{path} is another model's graph than made the lattices. Name that one.")
+    if header["of_pieces"] != lattice.of_pieces:
+        raise CsasrError(f"{path}: scales of words and of pieces differ. Name the lattices' graph.")
+    if lattice.scores.keys() - {"am", "lm", HOTWORD}:
+        raise CsasrError(f"{path}: {_RESCORED}")
+    save_scales(path, lattice.scales)

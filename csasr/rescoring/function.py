@@ -1,12 +1,12 @@
 """Rescoring n-best lists with any function of a batch of hypotheses."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from csasr.errors import CsasrError
-from csasr.lattice.lattice import Lattice
+from csasr.lattice.lattice import HOTWORD, Lattice
 from csasr.lattice.nbest import Hypothesis, nbest, nbest_lattice
 from csasr.lattice.rescorer import Turn
 from csasr.lattice.tuning import WORDS
@@ -57,7 +57,7 @@ class FunctionRescorer:
 
     def __post_init__(self) -> None:
         self.name = self.name or getattr(self.function, "__name__", "function")
-        if self.name in ("am", WORDS):
+        if self.name in ("am", "lm", HOTWORD, WORDS):
             raise CsasrError(f"A new score cannot be named '{self.name}'. Rename the function.")
         self._cache = ScoreCache(self.version)
 
@@ -83,7 +83,7 @@ class FunctionRescorer:
     def _call(self, batch: list[Candidate]) -> list[float]:
         # It gets a list of its own, which it may sort or empty.
         result = self.function(list(batch))
-        values = list(result) if isinstance(result, Iterable) else None
+        values = list(result) if is_series(result) else None
         if values is None or len(values) != len(batch):
             returned = f"{result!r:.40}" if values is None else f"{len(values)} values"
             raise CsasrError(
@@ -97,6 +97,11 @@ class FunctionRescorer:
                     f"'{candidate.id}'. Return a finite number; -1000 rules a hypothesis out."
                 )
         return list(map(float, values))
+
+
+def is_series(result: object) -> bool:
+    """Tell whether iterating gives values in order. A dict would give its keys as the scores."""
+    return isinstance(result, Iterable) and not isinstance(result, Mapping | Set)
 
 
 def _is_score(value: float) -> bool:

@@ -1,7 +1,8 @@
 """Rescoring whole lattices with an ARPA file or a KenLM binary."""
 
+import logging
 import math
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,10 @@ from csasr.lattice.rescorer import Turn
 from csasr.lm.class_lists import check_classes
 from csasr.lm.classes import Classes
 from csasr.lm.files import is_lm, read_lm
+
+logger = logging.getLogger(__name__)
+
+_WORDS_TO_JUDGE, _MOST_UNKNOWN = 50, 1 / 3
 
 
 class NgramRescorer:
@@ -36,20 +41,42 @@ class NgramRescorer:
         max_arcs: int = MAX_ARCS,
     ) -> None:
         self.name, self._max_arcs, path = name, max_arcs, Path(lm)
+        self._path = path
+        self._sample: list[str] = []
         self._split: Splitter
+        self._known: Container[str]
         if is_lm(path):
             model = read_lm(path)
             check_classes(model, path, classes or {})
             self._split = (
                 ClassSplitter(model, classes) if classes else partial(split_by_ngram, model)
             )
+            members = (word for own in (classes or {}).values() for word in own.words)
+            self._known = {*model.words, *members}
         elif classes:
             raise CsasrError(f"{path}: classes can be filled only in an ARPA file. Name that.")
         else:
-            self._split = partial(split_by_kenlm, _open_kenlm(path))
+            self._known = _open_kenlm(path)
+            self._split = partial(split_by_kenlm, self._known)
 
     def __call__(self, turns: Sequence[Turn]) -> list[Lattice]:
+        if len(self._sample) < _WORDS_TO_JUDGE:
+            self._check_spelling([turn.lattice for turn in turns])
         return [expand(turn.lattice, self._split, self.name, self._max_arcs) for turn in turns]
+
+    def _check_spelling(self, lattices: list[Lattice]) -> None:
+        """Warn once if the first best paths have many words that would all score as `<unk>`."""
+        for lattice in lattices:
+            labels = lattice.arcs["word"][lattice.best_arcs()]
+            self._sample += [lattice.words[label] for label in labels if label != NO_WORD]
+        unknown = [word for word in self._sample if word not in self._known]
+        size = len(self._sample)
+        if size >= _WORDS_TO_JUDGE and len(unknown) > _MOST_UNKNOWN * size:
+            logger.warning(
+                "%s lacks %d of the first %d words, such as %s. It must have the lattices' script, "
+                "case and units: train it with `csasr lm train --model DIR`.",
+                *(self._path, len(unknown), size, ", ".join([*dict.fromkeys(unknown)][:3])),
+            )
 
 
 def _open_kenlm(path: Path) -> Any:

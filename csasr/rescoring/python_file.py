@@ -2,7 +2,6 @@
 
 import sys
 import traceback
-from collections.abc import Iterable
 from contextlib import redirect_stdout
 from functools import cache
 from pathlib import Path
@@ -11,7 +10,7 @@ from typing import Any
 
 from csasr.errors import CsasrError
 from csasr.files import read_text
-from csasr.rescoring.function import Candidate, FunctionRescorer
+from csasr.rescoring.function import Candidate, FunctionRescorer, is_series
 from csasr.rescoring.score_cache import digest
 
 
@@ -39,10 +38,10 @@ def file_rescorer(spec: str, n: int = 100, cached: bool = True) -> FunctionResco
         try:
             with redirect_stdout(sys.stderr):
                 result = load()(batch)
-                return list(result) if isinstance(result, Iterable) else result
+                return list(result) if is_series(result) else result
         except CsasrError:
             raise
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             frames = traceback.extract_tb(error.__traceback__)
             lines = [f":{frame.lineno}" for frame in frames if frame.filename == file]
             where = f"{path}{lines[-1] if lines else ''}"

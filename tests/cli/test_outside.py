@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from functools import partial
 from string import ascii_uppercase
 
 import numpy as np
@@ -11,6 +12,7 @@ from safetensors.numpy import save_file
 
 from csasr import read_lattices
 from csasr.cli.main import main
+from csasr.rescoring.ngram import NgramRescorer
 
 PIECES = ["▁PAY", "▁THE", "▁BI", "LL", "▁", *ascii_uppercase]
 LETTERS = [" ", *ascii_uppercase.lower(), "'"]
@@ -124,6 +126,15 @@ def test_an_arpa_file_with_a_class_fills_the_graph_and_rescores(csasr, tmp_path)
     decode = f"decode a.npz {model} --format text --rescore lm.arpa"
     assert csasr(f"{decode} --class name=names.txt")[1] == "a pay tarun vohra now\nb pay मीरा\n"
     assert "Give one with --class name=FILE" in csasr(decode)[2]
+
+
+def test_a_lattice_that_rescoring_had_to_prune_is_counted(csasr, tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr("csasr.cli.decode.NgramRescorer", partial(NgramRescorer, max_arcs=1))
+    model, columns, frames = build(csasr, tmp_path, "nemo")
+    assert csasr("lm train text.txt --out lm.arpa")[0] == 0
+    np.save("a.npy", logits(columns, frames) / 10)
+    assert csasr(f"decode a.npy {model} --rescore lm.arpa")[0] == 0
+    assert "pruned to fit: 1" in caplog.text
 
 
 def test_neither_torch_nor_k2_is_imported(csasr, tmp_path):

@@ -4,7 +4,9 @@ import os
 import re
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -14,6 +16,7 @@ from csasr.lattice.files import read_lattices, write_lattices
 from csasr.lattice.lattice import Lattice
 from csasr.lm.arpa import write_arpa
 from csasr.lm.kneser_ney import train_kneser_ney
+from csasr.text.spelling import SpellingTable
 from tests.graph.cases import TOKENS, small_graph
 from tests.lattice.cases import sausage
 
@@ -80,11 +83,48 @@ def test_tuned_scales_become_a_graphs_defaults(rescore, caplog):
     assert "another model's" in rescore("--save-scales", "graph", status=1)[1]
 
 
+def test_a_graph_does_not_take_the_scales_of_rescored_lattices_or_of_pieces(rescore):
+    small_graph().save(Path("graph"))
+    own = replace(LATTICES["a"], token_digest=TOKENS.digest)
+    for lattice, message in (
+        (own.with_score("idea", own.scores["lm"]), "for a rescorer"),
+        (replace(own, of_pieces=True), "of pieces differ"),
+    ):
+        write_lattices("own", {"a": lattice})
+        assert message in rescore("--save-scales", "graph", source="own", status=1)[1]
+    assert Graph.load(Path("graph"), TOKENS).scales == small_graph().scales
+
+
 def test_a_class_of_the_lm_is_filled_from_its_list(rescore):
     write_arpa(train_kneser_ney([["pay", "<product>"]] * 20, 2), Path("lm.arpa"))
     Path("products").write_text("loan\n")
     assert "no list for it" in rescore("--lm", "lm.arpa", status=1)[1]
     assert rescore("--lm", "lm.arpa", "--class", "product=products")[0] == "a pay loan"
+
+
+def test_romanised_members_are_spelled_as_the_model_spells_them(rescore, monkeypatch):
+    model = SimpleNamespace(spelling=SpellingTable("devanagari"), tokens=TOKENS)
+    monkeypatch.setattr("csasr.cli.rescore.open_model", {"model": model}.get)
+    write_arpa(train_kneser_ney([["<thing>"]] * 20, 2), Path("lm.arpa"))
+    Path("things").write_text("mera ghar\n")
+    options = "--id", "b", "--lm", "lm.arpa", "--class", "thing=things"
+    assert rescore(*options) == ["b मेरा car"]
+    assert rescore(*options, "--model", "model") == ["b मेरा घर"]
+
+
+def test_empty_references_do_not_pass_for_tuning(rescore):
+    Path("ref").write_text("\n")
+    assert "no references" in rescore("--ref", "ref", "--save-scales", "tuned.json", status=1)[1]
+    assert not Path("tuned.json").exists()
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [("return dict(enumerate(batch))", "Return a list"), ("raise SystemExit", "idea.py:2")],
+)
+def test_a_function_that_gives_no_scores_is_an_error(rescore, body, message):
+    Path("idea.py").write_text(f"def idea(batch):\n    {body}\n")
+    assert message in rescore("--function", "idea.py:idea", status=1)[1]
 
 
 def test_a_broken_kaldi_lattice_is_named_and_the_rest_are_done(rescore):

@@ -81,8 +81,16 @@ def test_the_cache_is_bounded(own_cache, monkeypatch):
         ([1.0, math.nan], "nan for 'lone' of 'u'"),
         ([-math.inf, 0], "finite"),
         (["1", "2"], "finite"),
+        ({0: -1.0, 1: -2.0}, "Return a list"),
+        ({-1.0, -2.0}, "Return a list"),
     ],
 )
 def test_a_bad_result_is_named(result, message):
     with pytest.raises(CsasrError, match=message):
         list(rescore({"u": sausage({"loan": 0, "lone": -1})}, FunctionRescorer(lambda _: result)))
+
+
+@pytest.mark.parametrize("name", ["am", "lm", "hotword"])
+def test_a_function_cannot_overwrite_a_score_of_the_search(name):
+    with pytest.raises(CsasrError, match="Rename"):
+        FunctionRescorer(Length(), name)

@@ -11,7 +11,7 @@ from csasr.lm.arpa import write_arpa
 from csasr.lm.kneser_ney import train_kneser_ney
 from csasr.rescoring.ngram import NgramRescorer, split_by_kenlm
 from csasr.rescoring.turns import rescore
-from tests.lattice.cases import WORDS, best_totals, random_lattice
+from tests.lattice.cases import WORDS, best_totals, random_lattice, sausage
 
 LATTICES = {str(seed): random_lattice(seed) for seed in range(20)}
 LM = train_kneser_ney(np.random.default_rng(0).choice(WORDS[2:], (60, 4)).tolist(), 4)
@@ -48,3 +48,13 @@ def test_another_file_is_refused(tmp_path, contents):
     (tmp_path / "lm").write_bytes(contents)
     with pytest.raises(CsasrError, match="neither an ARPA file nor"):
         NgramRescorer(tmp_path / "lm")
+
+
+@pytest.mark.parametrize("is_ours", [True, False])
+@pytest.mark.parametrize(("word", "warnings"), [("loan", 0), ("LOAN", 1)])
+def test_other_spellings_get_one_warning(arpa, monkeypatch, caplog, is_ours, word, warnings):
+    monkeypatch.setattr("csasr.rescoring.ngram.is_lm", lambda path: is_ours)
+    lattices = {str(n): sausage({"मेरा": 0}, {word: 0}) for n in range(100)}
+    list(rescore(lattices, NgramRescorer(arpa)))
+    assert caplog.text.count("lacks 32 of the first 64 words, such as LOAN") == warnings
+    assert len(caplog.records) == warnings
