@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from csasr.audio.reading import AudioError
 from csasr.cores import usable_cores
 from csasr.errors import CsasrError
 from csasr.graph.config import SearchConfig
+from csasr.graph.scales import Scales
 from csasr.hotwords.bias import Bias, compile_hotwords
 from csasr.lattice.rescorer import Rescorer, Turn
 from csasr.recognizer.graphs import open_graph
@@ -37,9 +39,14 @@ class Recognizer:
     """Several threads may use one at once. They then share its cores."""
 
     def __init__(
-        self, model: ModelFolder, pipeline: Pipeline, rescorer: Rescorer | None = None
+        self,
+        model: ModelFolder,
+        pipeline: Pipeline,
+        rescorer: Rescorer | None = None,
+        scales: Scales | None = None,
     ) -> None:
-        self._model, self._pipeline, self._rescorer = model, pipeline, rescorer
+        self._model, self._pipeline = model, pipeline
+        self._rescorer, self._scales = rescorer, scales
 
     @classmethod
     def load(
@@ -49,6 +56,7 @@ class Recognizer:
         search: SearchConfig | None = None,
         *,
         rescorer: Rescorer | None = None,
+        scales: Scales | None = None,
         segmenter: SegmenterConfig | None = None,
         threads: int | None = None,
         workers: int | None = None,
@@ -57,6 +65,7 @@ class Recognizer:
         """Open a model: by default the starter model, with the graph of its own LM.
 
         Args:
+            scales: Those tuned for the rescorer. The search keeps the graph's, as in tuning.
             threads: How many cores to use. All, by default.
             workers: How many segments are in the network at once. With 1, a lone short clip gets
                 every core and is done soonest. The default gets through the most audio.
@@ -67,6 +76,8 @@ class Recognizer:
         workers = min(threads, _MAX_WORKERS if workers is None else workers)
         if workers < 1:
             raise CsasrError("Recognition needs at least 1 thread and 1 worker.")
+        if scales and not rescorer:
+            raise CsasrError("These scales are for a rescorer. Save a search's in its graph.")
         folder = open_model(model)
         tokens, config = folder.tokens, search or folder.tuning.search
 
@@ -83,7 +94,7 @@ class Recognizer:
         pipeline = Pipeline(network, decoder, segmenter or SegmenterConfig(), pool, workers)
         if wait:
             pipeline.wait()
-        return cls(folder, pipeline, rescorer)
+        return cls(folder, pipeline, rescorer, scales)
 
     def compile_hotwords(self, hotwords: Hotwords | None) -> Bias | None:
         """Return a list in the form that the search takes, to use it many times."""
@@ -167,4 +178,5 @@ class Recognizer:
                 turns.append(Turn(id, passage.lattice, tuple(context)))
                 context.append(passage.transcript.text)
             for passage, lattice in zip(batch, self._rescorer(turns), strict=True):
-                yield Passage.of(passage.channel, passage.start, lattice)
+                weighted = replace(lattice, scales=self._scales or lattice.scales)
+                yield Passage.of(passage.channel, passage.start, weighted)

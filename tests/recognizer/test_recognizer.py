@@ -11,6 +11,7 @@ from rapidfuzz.distance import Levenshtein
 from benchmarks.call_sounds import call_sounds
 from csasr import CsasrError, Recognizer
 from csasr.audio.reading import read_audio, resample
+from csasr.graph.scales import Scales
 from csasr.recognizer.graphs import open_graph
 from csasr.runtime.named_models import open_model
 from csasr.runtime.onnx_model import OnnxModel
@@ -132,6 +133,19 @@ def test_a_rescorer_gets_earlier_turns_and_its_lattices_count(tiny_run):
     recognizer = Recognizer.load(tiny_run.model, tiny_run.graph, rescorer=all_like_the_first)
     assert recognizer.transcribe(call).text == f"{TEXT} {TEXT}"
     assert contexts == [(), (TEXT,)]
+
+
+def test_tuned_scales_weigh_a_rescorers_score(tiny_run):
+    def brevity(turns):
+        return [t.lattice.with_score("brevity", -1.0 * (t.lattice.arcs["word"] > 0)) for t in turns]
+
+    scales = Scales(weights={"brevity": 0.25})
+    recognizer = Recognizer.load(tiny_run.model, tiny_run.graph, rescorer=brevity, scales=scales)
+    [passage] = recognizer.passages(say(TEXT)[0])
+    assert passage.lattice.scales == scales
+    assert passage.transcript == passage.lattice.best_path(scales).shifted(passage.start)
+    with pytest.raises(CsasrError, match="for a rescorer"):
+        Recognizer.load(tiny_run.model, scales=scales)
 
 
 def test_a_bad_graph_that_loads_in_the_background_is_reported_even_for_silence(tiny_run, tmp_path):
