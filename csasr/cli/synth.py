@@ -15,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "text", type=Path, nargs="+", metavar="TEXT", help="UTF-8 text in Hindi, English or both"
     )
     parser.add_argument(
-        "--out", type=Path, required=True, metavar="DIR", help="for the corpus; a rerun adds to it"
+        "--out", type=Path, required=True, metavar="DIR", help="for the corpus; a rerun resumes"
     )
     size = parser.add_mutually_exclusive_group()
     size.add_argument(

@@ -9,8 +9,9 @@ import numpy as np
 import regex
 
 from csasr.data.synthesis.corpus import UnspeakableError
+from csasr.lm.classes import CLASS_TAG
 from csasr.text.model_files import load_model
-from csasr.text.normalise import UNINTELLIGIBLE, normalise
+from csasr.text.normalise import UNINTELLIGIBLE, normalise, unknown_tags
 from csasr.text.scripts import DEVANAGARI, LATIN, NUMERIC, script_of
 from csasr.text.spoken import spoken_readings
 from csasr.text.tagged_word import TaggedWord
@@ -46,6 +47,8 @@ class Word(NamedTuple):
 
 def sentences(line: str) -> list[str]:
     """Cut a line into pieces short enough for one breath: at stops, else commas, else spaces."""
+    if gaps := [tag for tag in unknown_tags(line) if CLASS_TAG.fullmatch(tag)]:
+        raise UnspeakableError(f"it has {gaps[0]} in place of words")
     words = normalise(line)
     if not words:
         raise UnspeakableError("it has no words")

@@ -67,3 +67,9 @@ def test_long_lines_are_cut_without_loss(tokens):
 def test_what_cannot_be_spoken_is_refused(line):
     with pytest.raises(UnspeakableError):
         sentences(line)
+
+
+def test_a_sentence_is_not_spoken_with_a_gap_where_its_class_was():
+    with pytest.raises(UnspeakableError, match="<name> in place of words"):
+        sentences("<name> ko paise bhej do")
+    assert sentences("<noise> paise bhej do") == ["<noise> paise bhej do"]
