@@ -18,7 +18,7 @@ COMMANDS = {
     "synth": "Speak a text in many voices, as a training corpus.",
     "lm": "Train, mix, prune and measure n-gram language models.",
     "graph": "Build an HLG decoding graph from an LM or from domain text.",
-    "decode": "Decode cuts with k2, and save their lattices.",
+    "decode": "Decode cuts or saved log-probabilities to words and lattices.",
     "rescore": "Rescore saved lattices, tune their scales, and export them.",
     "align": "Find the word times and switch points of transcribed cuts.",
     "export": "Write a model's ONNX file.",

@@ -5,12 +5,11 @@ import signal
 import subprocess
 import sys
 
-import kenlm
 import pytest
 from filelock import FileLock
 
 from csasr import read_lattices
-from csasr.lm.arpa import read_arpa
+from csasr.lm.files import read_lm
 from tests.tiny_recipe import TinyRun, csasr, json_lines, write_speech
 
 METHODS = {
@@ -54,7 +53,7 @@ def test_its_lattices_and_lm_open_elsewhere(tiny_run):
     decoded = tiny_run.work / "exp" / "decode" / "test"
     ids = [row["id"] for row in json_lines((decoded / "1best.jsonl").read_text())]
     assert [id for id, _ in read_lattices(decoded / "1best.lattices")] == ids
-    assert kenlm.Model(str(tiny_run.model / "lm.arpa.gz")).order == 3
+    assert read_lm(tiny_run.model / "lm.npz").order == 3
 
 
 def test_a_second_run_does_nothing_and_loads_no_torch(tiny_run):
@@ -75,7 +74,7 @@ def test_new_lm_text_reruns_from_stage_4_without_held_out_sentences(copy):
 
     assert stages_run(done) == [4, 5, 6, 7, 8, 9]
     assert re.search(r"left out \d+ sentences that are in a dev or test set", done.stderr)
-    assert {"neft", "है"} <= set(read_arpa(copy.model / "lm.arpa.gz").words)
+    assert {"neft", "है"} <= set(read_lm(copy.model / "lm.npz").words)
     assert scores == {path: path.stat().st_mtime_ns for path in copy.work.glob("cache/scores/*/*")}
 
 

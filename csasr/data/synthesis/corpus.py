@@ -8,6 +8,7 @@ import os
 import threading
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
@@ -59,9 +60,15 @@ def synthesise(
         with ProcessPoolExecutor(workers, context, _end_with_parent) as pool:
             failures = pool.map(partial(_speak, folder), missing, chunksize=4)
             done = len(prompts) - len(missing)
-            for failure in tqdm(failures, "Speaking", len(prompts), initial=done, disable=None):
-                if failure:
-                    logger.warning(failure)
+            try:
+                for failure in tqdm(failures, "Speaking", len(prompts), initial=done, disable=None):
+                    if failure:
+                        logger.warning(failure)
+            except BrokenProcessPool as error:
+                raise CsasrError(
+                    "A synthesis process was killed, perhaps for want of memory. What was spoken "
+                    "is kept: run again to go on, with fewer jobs."
+                ) from error
     return [
         {"id": name, "audio": folder / f"{name}.flac"} | json.loads(read_text(row))
         for name in map(_name, prompts)
