@@ -13,15 +13,19 @@ from wordfreq import get_frequency_dict
 from csasr.files import read_lines
 from csasr.text.normalise import normalise
 
-# Each is a part of the LM's mixture.
+# Each is a part of the LM's mixture. The model-written text joins `calls`: alone, its English would
+# get a small weight even in the middle of an English sentence.
 PUBLIC_SOURCES = {
+    "calls": ["banking77/sentences.txt"],
     "hindi": ["common-voice-sentences/hi.txt"],
-    "films-and-news": ["all-cs/mixed_unique.train.txt", "all-cs/hindi.train"],
-    "romanised": ["hinglish-top/hinglish.txt", "code-mixed-dialog/hindi.utterances.txt"],
-    "banking": ["banking77/sentences.txt"],
+    "mixed": [
+        "all-cs/mixed_unique.train.txt",
+        "all-cs/hindi.train",
+        "hinglish-top/hinglish.txt",
+        "code-mixed-dialog/hindi.utterances.txt",
+    ],
 }
 DAKSHINA = "dakshina-hi/hi.translit.sampled.train.tsv"
-WRITTEN_SOURCES = {"calls": ["everyday*.txt", "service*.txt"], "english": ["english*.txt"]}
 # wordfreq's Hindi words have their own frequencies. Other words are scaled to them.
 ENGLISH_WORDS, ENGLISH_SHARE, RARE_FREQUENCY = 20_000, 0.3, 2e-7
 # A spelling is a slip if one that sounds nearly the same is this many times as frequent.
@@ -38,10 +42,8 @@ def write_lm_text(text: Path, written: Path, held_out: HeldOut, out: Path) -> No
         name: [line for source in sources for line in read_lines(text / source)]
         for name, sources in PUBLIC_SOURCES.items()
     }
-    for name, patterns in WRITTEN_SOURCES.items():
-        files = sorted(file for pattern in patterns for file in written.glob(pattern))
-        lines = (line for file in files for line in read_lines(file))
-        parts[name] = [names.fill(line, 0, latin=name == "english") for line in lines]
+    for file in sorted(written.glob("*.txt")):
+        parts["calls"] += [names.fill(one, 0, file.stem == "english") for one in read_lines(file)]
 
     hindi = _hindi_frequencies()
     rare = [row.split("\t")[1] for row in read_lines(text / DAKSHINA)]
@@ -50,6 +52,7 @@ def write_lm_text(text: Path, written: Path, held_out: HeldOut, out: Path) -> No
     running = _devanagari_words(line for lines in parts.values() for line in lines)
     trusted = set(_devanagari_words(parts["calls"]))
     usual = usual_spellings(dict.fromkeys(running, RARE_FREQUENCY) | weights, trusted)
+    usual["ॐ"] = "ओम"
 
     def respelt(word: regex.Match[str]) -> str:
         return usual.get("".join(normalise(word[0])), word[0])

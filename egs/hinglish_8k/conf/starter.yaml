@@ -41,10 +41,11 @@ train:
   gentle_steps: 150
   chunk_prob: 0
 lm:
-  prune: 1.0e-7
+  prune: 1.5e-7
+  token_order: 1
 decode:
   methods: [ctc-greedy-search, 1best, whole-lattice-rescoring, mbr, lattice-oracle]
   engine: own
-  search: {search_beam: 24, lattice_beam: 14, max_active: 4000, max_arcs_per_second: 10000}
+  search: {search_beam: 26, lattice_beam: 14, max_active: 4000, max_arcs_per_second: 10000}
   prior_scales: [0]
-  lm_scales: [0.5, 1.3, 3.0]
+  lm_scales: [0.5, 1.7, 3.0]
