@@ -39,11 +39,11 @@ class GraphWriter:
         return output
 
     def save(self, name: str, inputs: Iterable[str], outputs: Iterable[str]) -> Path:
-        ends = (
+        sources, results = (
             [helper.make_tensor_value_info(end, TensorProto.FLOAT, None) for end in names]
             for names in (inputs, outputs)
         )
-        graph = helper.make_graph(self._nodes, name, *ends, self._constants)
+        graph = helper.make_graph(self._nodes, name, sources, results, self._constants)
         opsets = [helper.make_opsetid("", 17), helper.make_opsetid(MICROSOFT, 1)]
         onnx.save(helper.make_model(graph, opset_imports=opsets, ir_version=9), self._folder / name)
         return self._folder / name

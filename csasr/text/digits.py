@@ -78,7 +78,8 @@ def _codes(words: Sequence[str]) -> Iterator[NumberSpan]:
     """Find digits said singly, doubled or in pairs: six or more, or three after a code's name."""
     grammar, start = NumberGrammar(words), 0
     while start < len(words):
-        end, groups = start, []
+        end = start
+        groups: list[str] = []
         while group := _digit_group(grammar, end, bool(groups)):
             end = group[0]
             groups.append(group[1])

@@ -11,14 +11,13 @@ from numpy.typing import NDArray
 from onnx import TensorProto, helper
 
 from csasr.data.synthesis.onnx_parts import (
-    MICROSOFT,
     Floats,
     Network,
     Part,
     Weights,
     as_matrix,
-    quantise,
 )
+from csasr.runtime.graph_writer import MICROSOFT, quantise
 
 _TILE = 384  # Frames.
 _ZERO = 128
