@@ -57,8 +57,12 @@ def write_lm_text(text: Path, written: Path, held_out: HeldOut, out: Path) -> No
     def respelt(word: regex.Match[str]) -> str:
         return usual.get("".join(normalise(word[0])), word[0])
 
+    parts = {name: list(dict.fromkeys(own)) for name, own in parts.items()}
+    # Many turns of a call are a word or two. Without these, the LM would prefer silence to them.
+    for answer, count in (row.split("\t") for row in read_lines(written / "answers.tsv")):
+        parts["calls"] += [answer] * int(count)
     for name, own in parts.items():
-        kept = held_out.removed_from([_DEVANAGARI.sub(respelt, one) for one in dict.fromkeys(own)])
+        kept = held_out.removed_from([_DEVANAGARI.sub(respelt, one) for one in own])
         (out / f"lm-{name}.txt").write_text("".join(f"{line}\n" for line in kept), "utf-8")
 
     english = islice(get_frequency_dict("en").items(), ENGLISH_WORDS)

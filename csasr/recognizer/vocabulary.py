@@ -65,12 +65,14 @@ def spell_new_words(words: Iterable[TaggedWord], model: Speller, known: Lexicon)
         if all(langs[ord(own[0])] != tagged.lang for own in known.coded.get(tagged.word, ()))
     ]
     new = [word for word, _ in lacking if word not in known]
-    return _by_letter(lacking, model) | _by_sound(new, model)
+    by_sound = _by_sound(new, model)  # First, as it transliterates in one batch.
+    return _by_letter(lacking, model) | by_sound
 
 
 def spell_names(words: Collection[str], model: Speller) -> Lexicon:
     """Spell normalised words that come without a language, by letter and by sound."""
-    return _by_letter(map(_by_script, words), model) | _by_sound(words, model)
+    by_sound = _by_sound(words, model)
+    return _by_letter(map(_by_script, words), model) | by_sound
 
 
 def spell_outside_words(words: Iterable[str], model: Speller, known: Lexicon) -> Lexicon:

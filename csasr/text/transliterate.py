@@ -31,6 +31,9 @@ _ELONGATED = re.compile(r"(.)\1{2,}")
 Options = dict[str, float]
 """A word's likely spellings, the usual one first, each with the nats that it is behind."""
 
+# A word alone takes ten times as long as in a batch, so a batch's words are kept for asking singly.
+_LAST_BATCH: dict[str, Options] = {}
+
 
 class Vocabulary:
     """Devanagari words to prefer, each with the nats that it gains."""
@@ -147,10 +150,14 @@ def to_devanagari(word: str, own: Vocabulary | None = None) -> str:
 def devanagari_options(words: Sequence[str], own: Vocabulary | None = None) -> list[Options]:
     """Return for each word what `to_devanagari` does, and the other spellings that it may mean."""
     words = [word.lower() for word in words]
-    found = {word: _common_options(word, own) for word in words}
+    known = {} if own else _LAST_BATCH
+    found = {word: known.get(word) or _common_options(word, own) for word in words}
     rare = [w for w in found if not found[w] and script_of(w) == LATIN and len(w) <= MAX_LETTERS]
     if rare:
         found.update(zip(rare, shipped_transliterator().to_devanagari(rare, own), strict=True))
+    if not own and len(rare) > 1:
+        _LAST_BATCH.clear()
+        _LAST_BATCH.update(found)
     return [found[word] or {word: 0.0} for word in words]
 
 

@@ -46,6 +46,13 @@ def test_it_understands_real_calls_and_tells_their_languages(recognizer, clips):
     assert all(word.lang == ("en" if word.word.isascii() else "hi") for word in words)
 
 
+def test_heavily_clipped_speech_is_not_taken_for_noise(recognizer, public_data):
+    for path in sorted((public_data / "speech" / "commonvoice-hi").rglob("*.*"))[:8]:
+        if path.suffix != ".tsv":
+            samples = read_audio(path)[0]
+            assert recognizer.transcribe((10 * samples / abs(samples).max()).clip(-1, 1)).words
+
+
 def test_noise_and_silence_give_no_words(recognizer, public_data):
     noise = read_audio(public_data / "noise" / "city.flac")[0, : 10 * 8000]
     assert not recognizer.transcribe(np.pad(noise, 8000), hotwords=["Zolvo Pay"]).words

@@ -42,5 +42,5 @@ def test_it_gives_the_models_own_likelihood_and_mends_a_homophone(monkeypatch):
 
 
 def test_a_folder_without_a_model_is_named(tmp_path):
-    with pytest.raises(CsasrError, match="does not load as a causal LM"):
+    with pytest.raises(CsasrError, match=r"has no config\.json"):
         list(rescore({"u": sausage()}, causal_lm_rescorer(str(tmp_path))))

@@ -67,10 +67,15 @@ def test_a_damaged_or_unwritable_cache_fails_nothing(own_cache):
 
 
 def test_the_cache_is_bounded(own_cache, monkeypatch):
-    monkeypatch.setattr("csasr.rescoring.score_cache.MAX_BYTES", 30_000)
-    for version in range(6):
+    def size():
+        return sum(file.stat().st_size for file in own_cache.iterdir())
+
+    run(Length(), n=20, version="first")
+    one_run = size()
+    monkeypatch.setattr("csasr.rescoring.score_cache.MAX_BYTES", one_run)
+    for version in range(10):
         run(Length(), n=20, version=str(version))
-    assert sum(file.stat().st_size for file in own_cache.iterdir()) < 70_000
+    assert size() < 3 * one_run
 
 
 @pytest.mark.parametrize(
