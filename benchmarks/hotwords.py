@@ -4,8 +4,8 @@
         [--snr DB] [--distractors 15 5000] [--sweep threshold=4,5,6 doubt_scale=2,3]
 
 The tables are those in a recipe's `data/corpus`. SPOKEN has the names in it. Without `--list`, each
-of its references is taken to hold one name in Latin letters. OTHER is speech without them; by
-default, the rest of SPOKEN. Distractors are districts, first names and Hindi words from DATA.
+of its references is taken to hold one name in Latin letters. Harm is measured on the clips
+without a name in OTHER, by default SPOKEN. Distractors are districts, names and words from DATA.
 
 SPOKEN need not be the model's own: the demo's `test.jsonl`, with its `hotwords.txt` as the list,
 has synthetic voices for any model. `--snr` adds DATA's held-out noises to both tables.
@@ -131,7 +131,7 @@ def main(args: argparse.Namespace) -> None:
     heard = hear_table(model, args.spoken, noise)
     names = [h.phrase for h in read_hotwords(args.list)] if args.list else map(name_in, heard.texts)
     names = list(dict.fromkeys(names))
-    other = hear_table(model, args.other, noise) if args.other else split(heard, names, False)
+    other = split(hear_table(model, args.other, noise) if args.other else heard, names, False)
     trial = Trial(names, split(heard, names, True), other.first(args.other_seconds))
     spare = distractors(args.data, trial.spoken.texts)
     print(
