@@ -11,6 +11,9 @@ from wordfreq import zipf_frequency
 from csasr.files import read_lines
 from csasr.scoring.cross_script import same_words
 from csasr.text.normalise import normalise, script_of
+from csasr.text.transliterate import to_devanagari
+
+_ALIKE = str.maketrans("खघछझथटठधडढभषशणळ", "कगचजतततदददबससनल")
 
 
 def read_clips(folder: Path) -> list[dict[str, str]]:
@@ -50,9 +53,17 @@ class HeldOut:
         # A short name's letters, such as an abbreviation's, also spell everyday Hindi words.
         pairs = list(product([name for name in self.names if len(name) > 6], native))
         names = self.names | {word for _, word in compress(pairs, same_words(pairs))}
+        # Two spellings of a long name may share little but their consonants.
+        outlines = {_consonants(to_devanagari(name)) for name in self.names}
+        outlines = {outline for outline in outlines if len(outline) >= 5}
+        names |= {word for word in native if _consonants(word) in outlines}
         phrases = regex.compile(r"(?<!\S)\L<phrases>(?!\S)", phrases=self.phrases)
         return [
             line
             for line, words in zip(lines, sentences, strict=True)
             if names.isdisjoint(words) and not phrases.search(" ".join(words))
         ]
+
+
+def _consonants(word: str) -> str:
+    return regex.sub(r"(.)\1+", r"\1", regex.sub("[^क-ह]", "", word).translate(_ALIKE))

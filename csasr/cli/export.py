@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from csasr.cli import options
+from csasr.errors import CsasrError
 from csasr.model.acoustic import AcousticModel
 from csasr.model.export import export_onnx
 from csasr.runtime.named_models import open_model
@@ -15,6 +16,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    if not args.model and not args.out:
+        raise CsasrError("Name a model folder with --model, or a file to write with --out.")
     folder = open_model(args.model)
     path = args.out or folder.onnx_file
     export_onnx(AcousticModel.load(folder), folder.tuning.prior_scale, path)

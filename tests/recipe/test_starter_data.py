@@ -15,7 +15,13 @@ def test_the_clips_sentences_and_place_names_are_kept_out(tmp_path):
     for name, text in ("localities", "मैं vidyanagar और green park गया"), ("read", "वह घर चला गया।"):
         (tmp_path / name).mkdir()
         (tmp_path / name / "utts.tsv").write_text(f"id\ttext\na\t{text}\n", encoding="utf-8")
-    banned = ["Vidyanagar चलो", "विद्यानगर चलो", "Green Park चलो", "फिर वह घर चला गया, है ना"]
+    banned = [
+        "Vidyanagar चलो",
+        "विध्यनगरा चलो",
+        "विद्यानगर चलो",
+        "Green Park चलो",
+        "फिर वह घर चला गया, है ना",
+    ]
     allowed = ["park में green घास है", "वह घर गया"]
     assert HeldOut(tmp_path).removed_from(banned + allowed) == allowed
 
