@@ -11,9 +11,10 @@ from csasr.errors import CsasrError
 from csasr.files import read_text
 from csasr.hotwords.cache import cached_phrases
 from csasr.hotwords.hearing import Ear, make_ear
-from csasr.hotwords.phrases import Phrase, Speller, read_aloud
+from csasr.hotwords.phrases import Phrase, read_aloud
 from csasr.hotwords.trie import SoundTrie, build_trie
 from csasr.text.hotwords import Hotword, checked, hotword_lines, parse_hotword, parse_lines
+from csasr.text.speller import Speller
 from csasr.text.tokens import TokenTable
 
 MAX_HOTWORDS = 50_000

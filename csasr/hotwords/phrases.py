@@ -2,16 +2,15 @@
 
 import re
 from collections.abc import Collection, Iterable, Sequence
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from csasr.hotwords.latin import as_english, as_indian, as_letters
 from csasr.hotwords.sounds import letter_sounds, undoubled
 from csasr.text.hotwords import Hotword, spoken_parts
 from csasr.text.loanwords import english_in_devanagari
 from csasr.text.scripts import DEVANAGARI, NUMERIC, SCRIPT_LANGUAGES, script_of
-from csasr.text.spelling import SpellingTable
+from csasr.text.speller import Speller
 from csasr.text.tagged_word import TaggedWord
-from csasr.text.tokens import TokenTable
 from csasr.text.transliterate import all_to_latin, devanagari_options
 from csasr.text.written_numbers import readings as number_readings
 
@@ -30,21 +29,6 @@ _SHORTEST_TRANSLITERATED = 4
 
 Options = dict[str, float]
 """Strings of sounds, each with its cost in nats."""
-
-
-class _Tokenizer(Protocol):
-    def spell(self, word: TaggedWord, /) -> Sequence[int] | None: ...
-
-
-class Speller(Protocol):
-    """A model, as far as hotwords need it. A `ModelFolder` is one."""
-
-    @property
-    def tokens(self) -> TokenTable: ...
-    @property
-    def tokenizer(self) -> _Tokenizer: ...
-    @property
-    def spelling(self) -> SpellingTable: ...
 
 
 class Phrase(NamedTuple):

@@ -13,7 +13,7 @@ from csasr.results import Transcript
 from csasr.runtime.windows import LogProbs
 from csasr.search.decoder import Decoder
 
-# A quieter segment is raised to this peak. The encoder's features depend on the level.
+# A quieter segment is raised to this peak. Filterbanks depend on the level.
 _PEAK, _MAX_GAIN = 0.1, 300.0
 # Words this near the edge of an overlap lack context, and so does the first word of a search.
 _MARGIN, _LEAD_IN = 0.75, 1.5  # Seconds.

@@ -4,14 +4,12 @@ import logging
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from itertools import chain, product
-from typing import Protocol
 
 from csasr.graph.lexicon import Lexicon, Spelling
 from csasr.text.normalise import UNINTELLIGIBLE, normalise
 from csasr.text.scripts import DEVANAGARI, LATIN, NUMERIC, SCRIPT_LANGUAGES, script_of
-from csasr.text.spelling import SpellingTable
+from csasr.text.speller import Speller, WordSpeller
 from csasr.text.spoken import TaggedWord, readings_of
-from csasr.text.tokens import TokenTable
 from csasr.text.transliterate import all_to_latin, devanagari_options, is_common_word
 
 logger = logging.getLogger(__name__)
@@ -19,23 +17,6 @@ logger = logging.getLogger(__name__)
 _SOUND_NATS = 2.0
 """A Latin word also gets each Devanagari spelling that is within this of its likeliest."""
 _NUMBER_READINGS = 4
-
-
-class WordSpeller(Protocol):
-    def spell(self, word: TaggedWord) -> Spelling | None: ...
-
-
-class Speller(Protocol):
-    """What spelling needs of a model: a `ModelFolder` or an `OutsideModel`."""
-
-    @property
-    def tokens(self) -> TokenTable: ...
-
-    @property
-    def tokenizer(self) -> WordSpeller: ...
-
-    @property
-    def spelling(self) -> SpellingTable: ...
 
 
 def spell_words(words: Iterable[TaggedWord], tokenizer: WordSpeller) -> Lexicon:
