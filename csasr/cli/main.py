@@ -14,17 +14,21 @@ from csasr.errors import CsasrError
 
 COMMANDS = {
     "run": "Run the recipe's stages; without a config, the demo.",
+    "study": "Run variants of a recipe, and compare them.",
     "prepare": "Turn a corpus into validated 8 kHz cuts.",
     "synth": "Speak a text in many voices, as a training corpus.",
+    "mix": "Make code-switched text from monolingual or parallel text.",
     "lm": "Train, mix, prune and measure n-gram language models.",
     "graph": "Build an HLG decoding graph from an LM or from domain text.",
     "decode": "Decode cuts or saved log-probabilities to words and lattices.",
     "rescore": "Rescore saved lattices, tune their scales, and export them.",
     "align": "Find the word times and switch points of transcribed cuts.",
-    "export": "Write a model's ONNX file.",
+    "export": "Write a model's ONNX files, for batch and live use.",
     "transcribe": "Recognise audio files.",
+    "serve": "Recognise live calls over the network.",
     "tag": "Print the language of each word of a text.",
     "score": "Score hypotheses against references.",
+    "report": "Write an HTML page of the errors of one or two runs.",
     "doctor": "Check the install, and say how to mend it.",
 }
 
