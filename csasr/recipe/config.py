@@ -47,6 +47,8 @@ class CorpusConfig(Settings):
 class LmConfig(Settings):
     # Domain text, a sentence to a line. Each file's LM is mixed with the training transcripts'.
     text: list[Path] = Field(default_factory=list)
+    # False leaves out `text` and the corpus's own `lm-*.txt`, to show what they buy.
+    domain_text: bool = True
     order: int = Field(3, ge=1, le=9)  # In HLG.
     rescoring_order: int = Field(4, ge=1, le=9)
     token_order: int = Field(5, ge=1, le=9)  # For shallow fusion.
@@ -81,12 +83,21 @@ Method = Literal[
 ]
 
 
+class ChunkingConfig(Settings):
+    """Attention as in a live call, in seconds. A pretrained front end still hears the whole cut."""
+
+    chunk: float = Field(0.16, ge=0.04, le=30)
+    history: float = Field(2.56, ge=0, le=30)
+    look_ahead: float = Field(0.0, ge=0, le=2)
+
+
 class DecodeConfig(Settings):
     # `1best-hotwords` runs only if there is a list. Only `shallow-fusion` needs the token graph.
     methods: list[Method] = Field(list(get_args(Method)), min_length=1)
     # Of `1best`. `k2` gives way to `own`, the search of `csasr transcribe`, if it is not installed.
     engine: Literal["k2", "own"] = "k2"
     search: SearchConfig = SearchConfig()
+    chunking: ChunkingConfig | None = None  # Unset, the network hears each cut whole.
     density: float = Field(30.0, ge=1)  # The most arcs for each word in the saved lattices.
     num_paths: int = Field(100, ge=1, le=10_000)  # In an n-best list.
     # Each of these is tried on dev.

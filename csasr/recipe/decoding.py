@@ -21,6 +21,8 @@ from csasr.graph.scales import Scales
 from csasr.hotwords.bias import Bias
 from csasr.lattice.lattice import Lattice
 from csasr.model.acoustic import AcousticModel
+from csasr.model.chunking import Chunking
+from csasr.recipe.config import ChunkingConfig
 from csasr.recipe.fingerprint import fingerprint
 from csasr.recipe.work_dir import WorkDir
 from csasr.runtime.windows import LogProbs
@@ -49,8 +51,14 @@ class BiasedDecoder:
 class AcousticScores:
     """The network's output for a set of cuts. With a `cache` folder, it is computed only once."""
 
-    def __init__(self, model: AcousticModel, cuts: CutSet, cache: Path | None = None) -> None:
-        self._model, self._cuts, self._cache = model, list(cuts), cache
+    def __init__(
+        self,
+        model: AcousticModel,
+        cuts: CutSet,
+        cache: Path | None = None,
+        chunking: Chunking | None = None,
+    ) -> None:
+        self._model, self._cuts, self._cache, self._chunking = model, list(cuts), cache, chunking
 
     def __len__(self) -> int:
         return len(self._cuts)
@@ -70,17 +78,27 @@ class AcousticScores:
             with suppress(FileNotFoundError, SafetensorError, KeyError):
                 stored = load_file(self._cache / name)
                 return [stored[str(index)] for index in range(len(cuts))]
-        log_probs = self._model.log_probs([load_samples(cut) for cut in cuts])
+        log_probs = self._model.log_probs([load_samples(cut) for cut in cuts], self._chunking)
         if self._cache:
             with replacing(self._cache / name) as new:
                 save_file({str(index): own for index, own in enumerate(log_probs)}, new)
         return log_probs
 
 
-def cached_scores(work: WorkDir, model: AcousticModel, name: str, cuts: CutSet) -> AcousticScores:
+def cached_scores(
+    work: WorkDir, model: AcousticModel, name: str, cuts: CutSet, chunking: Chunking | None = None
+) -> AcousticScores:
     """Return the scores of the work folder's model for its set `name`, kept in its cache."""
-    weights = fingerprint([work.model.weights_file, work.model.info_file])
-    return AcousticScores(model, cuts, work.cache / "scores" / f"{weights}-{work.digests()[name]}")
+    weights = fingerprint([work.model.weights_file, work.model.info_file, *(chunking or ())])
+    folder = work.cache / "scores" / f"{weights}-{work.digests()[name]}"
+    return AcousticScores(model, cuts, folder, chunking)
+
+
+def in_frames(config: ChunkingConfig | None, model: AcousticModel) -> Chunking | None:
+    if config is None:
+        return None
+    seconds = config.chunk, config.history, config.look_ahead
+    return Chunking(*(round(one * model.info.frame_rate) for one in seconds))
 
 
 def choose_decoder(

@@ -21,7 +21,9 @@ from csasr.recipe.decoding import (
     cached_scores,
     choose_decoder,
     decode_cuts,
+    in_frames,
 )
+from csasr.recipe.encoder_cache import load_model
 from csasr.recipe.transcripts import references, write_transcripts
 from csasr.recipe.tuning import Trial, tune_search, write_trials
 from csasr.recipe.work_dir import WorkDir
@@ -36,7 +38,7 @@ _NARROW = SearchConfig(search_beam=4, lattice_beam=2, max_active=50)
 
 
 def run(config: RecipeConfig, work: WorkDir) -> None:
-    model, settings = AcousticModel.load(work.model), config.decode
+    model, settings = load_model(work), config.decode
     methods, fused = settings.methods, None
     with replacing(work.decode) as folder:
         folder.mkdir()
@@ -75,7 +77,10 @@ class _Stage:
         self._settings, self._folder = settings, folder
         self.tokens, self._shift = model.tokenizer.tokens, model.info.frame_shift
         cuts = {name: read_cuts(work.cuts, name) for name in work.held_out()}
-        self._scores = {name: cached_scores(work, model, name, own) for name, own in cuts.items()}
+        chunking = in_frames(settings.chunking, model)
+        self._scores = {
+            name: cached_scores(work, model, name, own, chunking) for name, own in cuts.items()
+        }
         self._refs = references(cuts["dev"])
 
     def own_search(self, graph: Graph) -> Decoder:

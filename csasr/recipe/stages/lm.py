@@ -41,6 +41,7 @@ def run(config: RecipeConfig, work: WorkDir) -> None:
     sets = {name: _transcripts(work, name, spelling) for name in work.digests()}
     held_out = {_key(s) for name in work.held_out() for s in sets[name] if len(s) >= _LEAK_WORDS}
     files = [*sorted(work.corpus.glob("lm-*.txt")), *config.lm.text]
+    files = files if config.lm.domain_text else []
     typed = {str(path): list(read_sentences([path])) for path in files}
     respell = Respeller(spelling, _guide(sets["train"], typed.values(), spelling))
     texts = {"train": sets["train"]} | {

@@ -15,6 +15,7 @@ from csasr.model.acoustic import AcousticModel
 from csasr.model.front_end import FrontEnd
 from csasr.recipe.config import RecipeConfig
 from csasr.recipe.config_file import dump_config
+from csasr.recipe.encoder_cache import caching
 from csasr.recipe.fingerprint import fingerprint
 from csasr.recipe.plan import training_inputs, training_settings
 from csasr.recipe.work_dir import WorkDir
@@ -40,15 +41,16 @@ def run(config: RecipeConfig, work: WorkDir) -> None:
         effects = config.augment.model_dump(exclude=SPEC_AUGMENT_SETTINGS)
         cache = work.cache / "features" / fingerprint([config.model.encoder, effects])
         features = CachedFeatures(front_end, augmenter, cache, config.train.copies)
+    clean = caching(front_end, work)
     info = ModelInfo(
         config=config.model,
         token_digest=tokenizer.tokens.digest,
         frame_rate=frame_rate,
-        feature_width=front_end([load_samples(examples[0].cut)])[0].shape[1],
+        feature_width=clean([load_samples(examples[0].cut)])[0].shape[1],
         prior_scale=config.train.loss.prior_scale,
     )
     torch.manual_seed(config.train.seed)
-    model = AcousticModel(info, tokenizer, front_end)
+    model = AcousticModel(info, tokenizer, clean)
     millions = sum(weights.numel() for weights in model.network.parameters()) / 1e6
     logger.info("%.1fM parameters, %d frames a second, on %s", millions, frame_rate, model.device)
     if problem := k2_problem():
