@@ -41,6 +41,8 @@ class Entry:
     end: float | None = None
     # Each has `word`, and may have `lang`, and `start` and `end` in seconds of the utterance.
     words: list[dict[str, Any]] | None = None
+    # `snr_db` and `codec`, where the corpus gives them. Only the report reads them.
+    conditions: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True, slots=True)

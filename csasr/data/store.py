@@ -57,11 +57,12 @@ def _mono_cut(clip: Clip, folder: Path) -> dict[str, Any]:
     entry, duration = clip.entry, clip.num_samples / SAMPLE_RATE
     whole = {"id": entry.id, "start": 0, "duration": duration, "channel": 0}
     origin = {"recording": entry.recording, "channel": clip.channel, "start": entry.start}
+    words = {"words": entry.words} if entry.words else {}
     supervision = whole | {
         "recording_id": entry.id,
         "text": entry.text,
         "speaker": entry.speaker,
-        "custom": {"origin": origin} | ({"words": entry.words} if entry.words else {}),
+        "custom": {"origin": origin, **words, **(entry.conditions or {})},
     }
     recording = {
         "id": entry.id,

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -62,6 +62,18 @@ def parse_words(value: Any) -> list[dict[str, Any]] | None:
         if not all(isinstance(word.get(key), int | float | None) for key in ("start", "end")):
             raise ValueError(f"the times of the word '{word['word']}' are not numbers")
     return value
+
+
+def parse_conditions(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """Return `snr_db` and `codec`, but not a blank one, nor an SNR such as `n/a`."""
+    snr, codec = (fields.get(name) for name in ("snr_db", "codec"))
+    conditions: dict[str, Any] = {}
+    decibels = str(snr).strip().lower().replace(",", ".").removesuffix("db").rstrip()
+    if _NUMBER.fullmatch(decibels):
+        conditions["snr_db"] = float(decibels)
+    if isinstance(codec, str) and codec.strip():
+        conditions["codec"] = codec.strip()
+    return conditions
 
 
 def find_audio_root(manifest: Path, paths: Iterable[str]) -> Path:

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from csasr.data.entries import AudioSource, Command, Entry, Listing, Problem, Url
-from csasr.data.formats.fields import find_audio_root, parse_path, parse_words
+from csasr.data.formats.fields import find_audio_root, parse_conditions, parse_path, parse_words
 from csasr.data.formats.json_lines import Record, read_records
 from csasr.errors import CsasrError
 
@@ -105,7 +105,7 @@ def _entry(supervision: Record, recording: Record | None, offset: float, root: P
             raise _UnusableError("already augmented", detail)
     audio, channel = _audio(recording, supervision.get("channel", 0), root)
     start = round(float(offset) + float(supervision["start"]), 6)
-    speaker = supervision.get("speaker")
+    speaker, custom = supervision.get("speaker"), supervision.get("custom") or {}
     return Entry(
         id=str(supervision["id"]),
         text=" ".join(supervision["text"].split()),
@@ -115,7 +115,8 @@ def _entry(supervision: Record, recording: Record | None, offset: float, root: P
         channel=channel,
         start=start,
         end=start + float(supervision["duration"]),
-        words=parse_words((supervision.get("custom") or {}).get("words")),
+        words=parse_words(custom.get("words")),
+        conditions=parse_conditions(custom),
     )
 
 

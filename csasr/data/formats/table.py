@@ -12,6 +12,7 @@ from csasr.data.formats.delimited import read_rows
 from csasr.data.formats.fields import (
     find_audio_root,
     parse_channel,
+    parse_conditions,
     parse_end,
     parse_path,
     parse_seconds,
@@ -31,6 +32,8 @@ _COLUMNS = {
     "end": "end endtime stop",
     "duration": "duration",
     "words": "words",
+    "snr_db": "snrdb snr",
+    "codec": "codec",
 }
 
 
@@ -140,6 +143,7 @@ def _entry(row: Record, root: Path, names: dict[str, str]) -> Entry:
         start=start,
         end=end,
         words=parse_words(row.get("words")),
+        conditions=parse_conditions(row),
     )
 
 
