@@ -2,7 +2,7 @@
 
 import json
 import zipfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -49,21 +49,24 @@ def write_lattices(
 
 
 def read_lattices(
-    path: Path | str, tokens: TokenTable | None = None
+    path: Path | str, tokens: TokenTable | None = None, only: Container[str] | None = None
 ) -> Iterator[tuple[str, Lattice]]:
-    """Yield ids and lattices in the order written. Given tokens, refuse another model's."""
+    """Yield ids and lattices in the order written, all or `only` some.
+
+    Given tokens, refuse another model's.
+    """
     folder = Path(path)
     header = LATTICE_FOLDER.read_header(folder, {"num_shards": int, "num_lattices": int}, tokens)
     count = 0
     for number in range(header["num_shards"]):
         shard = _shard_path(folder, number)
         try:
-            lattices = _read_shard(shard, header["token_digest"])
+            lattices, size = _read_shard(shard, header["token_digest"], only)
         except OSError as error:
             raise LATTICE_FOLDER.error(shard, f"cannot be read: {error.strerror}") from error
         except _DAMAGE as error:
             raise LATTICE_FOLDER.error(shard, f"is damaged: {error}") from error
-        count += len(lattices)
+        count += size
         yield from lattices.items()
     if count != header["num_lattices"]:
         raise LATTICE_FOLDER.error(folder, f"has {count} of its {header['num_lattices']} lattices")
@@ -99,17 +102,23 @@ def _write_shard(path: Path, lattices: dict[str, Lattice]) -> None:
     )
 
 
-def _read_shard(path: Path, token_digest: str) -> dict[str, Lattice]:
+def _read_shard(
+    path: Path, token_digest: str, only: Container[str] | None
+) -> tuple[dict[str, Lattice], int]:
+    """Return the lattices that are wanted, and how many ids the shard has."""
     with zipfile.ZipFile(path) as archive:
         index, arcs, scores = (
             np.lib.format.read_array(archive.open(f"{name}.npy"), allow_pickle=False)
             for name in ("index", "arcs", "scores")
         )
-    lattices = {}
+    lattices, ids = {}, set()
     for entry in json.loads(index.tobytes()):
         size, names = entry["num_arcs"], entry["scores"]
         own_arcs, arcs = np.split(arcs, [size])
         own_scores, scores = np.split(scores, [size * len(names)])
+        ids.add(entry["id"])
+        if only is not None and entry["id"] not in only:
+            continue
         lattice = Lattice(
             arcs=own_arcs,
             scores=dict(zip(names, own_scores.reshape(len(names), size), strict=True)),
@@ -125,7 +134,7 @@ def _read_shard(path: Path, token_digest: str) -> dict[str, Lattice]:
         if fault := _fault(lattice, size):
             raise ValueError(f"lattice '{entry['id']}' has {fault}")
         lattices[entry["id"]] = lattice
-    return lattices
+    return lattices, len(ids)
 
 
 def _fault(lattice: Lattice, size: int) -> str | None:

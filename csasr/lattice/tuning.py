@@ -5,7 +5,7 @@ tries a cloud of points and moves to their mean, weighted by how few errors they
 the middle of a wide valley, and stays near the start where the data say nothing.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -77,6 +77,17 @@ def tune_scales(
     scales = replace(start, lm_scale=lm_scale, word_bonus=word_bonus, weights=weights)
     mers = 100 * np.array([counts[1], counts.min(), errors.mean()]) / dev.num_words
     return Tuned(scales, *mers.tolist())
+
+
+def sweep_lm_scale(
+    lattices: Mapping[str, Lattice], refs: Mapping[str, Utterance], lm_scales: Sequence[float]
+) -> list[float]:
+    """Return the MER at each LM scale. The other weights stay those of the first lattice."""
+    dev = _DevSet([(lattice, refs[id]) for id, lattice in lattices.items() if id in refs])
+    scales = dev.pairs[0][0].scales
+    others = scales.word_bonus, *map(scales.weight, dev.names[2:])
+    errors = dev.errors(np.array([[lm_scale, *others] for lm_scale in lm_scales]))
+    return (100 * errors / dev.num_words).tolist()
 
 
 class _DevSet:
