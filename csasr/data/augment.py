@@ -30,13 +30,14 @@ class Augmenter:
         config, length = self.config, len(samples)
         if length == 0:
             return samples.copy()
-        if rng.random() < config.speed_prob:
-            samples = resample(samples, SAMPLE_RATE * rng.uniform(*config.speed), SAMPLE_RATE)
-        switch_points = [seconds * len(samples) / length for seconds in switch_points]
-        if rng.random() < config.pause_prob:
-            before, after = rng.integers(int(config.pause_seconds * SAMPLE_RATE) + 1, size=2)
+        speed, before, after = self._draw_timing(rng)
+        if speed != 1:
+            samples = resample(samples, SAMPLE_RATE * speed, SAMPLE_RATE)
+        switch_points = [
+            seconds * len(samples) / length + before / SAMPLE_RATE for seconds in switch_points
+        ]
+        if before or after:
             samples = np.pad(samples, (before, after))
-            switch_points = [seconds + before / SAMPLE_RATE for seconds in switch_points]
         if rng.random() < config.equalise_prob:
             samples = equalise(samples, config.equalise_db * rng.uniform(-1, 1, _EQUALISER_BANDS))
         if rng.random() < config.reverb_prob:
@@ -59,6 +60,19 @@ class Augmenter:
         if rng.random() < config.packet_loss_prob:
             samples = lose_packets(samples, rng.uniform(*config.packet_loss_rate), rng)
         return np.clip(samples, -1, 1, out=samples)
+
+    def duration(self, seconds: float, rng: np.random.Generator) -> float:
+        """Return how long that much audio comes out of a call with `rng` in the same state."""
+        speed, before, after = self._draw_timing(rng)
+        return seconds / speed + (before + after) / SAMPLE_RATE
+
+    def _draw_timing(self, rng: np.random.Generator) -> tuple[float, int, int]:
+        """Return the speed, and the samples of pause before and after."""
+        config, before, after = self.config, 0, 0
+        speed = rng.uniform(*config.speed) if rng.random() < config.speed_prob else 1.0
+        if rng.random() < config.pause_prob:
+            before, after = rng.integers(int(config.pause_seconds * SAMPLE_RATE) + 1, size=2)
+        return speed, before, after
 
     def _window_around(self, seconds: float) -> slice:
         half = self.config.switch_noise_window / 2

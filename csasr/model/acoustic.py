@@ -1,6 +1,7 @@
 """A trained model in torch: its front end and network together, and their files."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 import torch
@@ -11,6 +12,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from csasr.audio.reading import SAMPLE_RATE, Samples
 from csasr.errors import CsasrError
+from csasr.model.chunking import Chunking
 from csasr.model.device import best_device
 from csasr.model.front_end import FrontEnd
 from csasr.model.network import ConformerCtc
@@ -42,22 +44,25 @@ class AcousticModel:
         save_file(self.network.state_dict(), folder.weights_file)
         self.tokenizer.save(path)
 
-    def log_probs(self, waves: Sequence[Samples]) -> list[LogProbs]:
+    def log_probs(
+        self, waves: Sequence[Samples], chunking: Chunking | None = None
+    ) -> list[LogProbs]:
         """Return each wave's (frames, tokens) log-posteriors, tags included and without priors."""
-        return run_in_windows(self._run, waves, self.info.frame_rate, len(self.tokenizer.tokens))
+        run = partial(self._run, chunking=chunking)
+        return run_in_windows(run, waves, self.info.frame_rate, len(self.tokenizer.tokens))
 
     def search_scores(self, log_probs: LogProbs, prior_scale: float) -> LogProbs:
         posteriors = torch.tensor(log_probs, device=self.device)
         return self.network.search_scores(posteriors, prior_scale).cpu().numpy()
 
     @torch.no_grad()
-    def _run(self, waves: Sequence[Samples]) -> list[LogProbs]:
+    def _run(self, waves: Sequence[Samples], chunking: Chunking | None) -> list[LogProbs]:
         self.network.eval()
         results: dict[int, Tensor] = {}
         for batch in _similar_lengths(waves):
             features = self.front_end([waves[index] for index in batch], self.device)
             lengths = torch.tensor([len(one) for one in features], device=self.device)
-            output = self.network(pad_sequence(features, batch_first=True), lengths)
+            output = self.network(pad_sequence(features, batch_first=True), lengths, chunking)
             for index, scores, length in zip(batch, output.tokens, output.lengths, strict=True):
                 results[index] = scores[:length]
         return [results[index].cpu().numpy() for index in range(len(waves))]

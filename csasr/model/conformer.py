@@ -10,20 +10,6 @@ from csasr.runtime.config import ModelConfig
 _MAX_DISTANCE = 64
 
 
-def attention_mask(lengths: Tensor, frames: int, chunk: int | None, left_chunks: int) -> Tensor:
-    """Return (batch, 1, 1 or frames, frames): 0 where a frame may attend, very low elsewhere.
-
-    With `chunk`, a frame sees its own chunk of that many frames and `left_chunks` before it.
-    """
-    time = torch.arange(frames, device=lengths.device)
-    hidden = (time >= lengths[:, None])[:, None, None, :]
-    if chunk is not None:
-        index = torch.div(time, chunk, rounding_mode="floor")
-        behind = index[:, None] - index[None, :]
-        hidden = hidden | (behind < 0) | (behind > left_chunks)
-    return hidden * -1e4
-
-
 class SelfAttention(nn.Module):
     """Attention with a learned bias for each distance, so keys don't depend on their position."""
 

@@ -6,7 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from csasr.model.conformer import ConformerBlock, attention_mask
+from csasr.model.chunking import Chunking, attention_masks
+from csasr.model.conformer import ConformerBlock
 from csasr.model.shared_pieces import SharedPieces
 from csasr.model.subsampling import ConvSubsampling, StackSubsampling
 from csasr.runtime.model_folder import ModelInfo
@@ -89,21 +90,21 @@ class ConformerCtc(nn.Module):
         return torch.cat([blank, scores.masked_fill(self.silent, -1e4)[..., 1:]], dim=-1)
 
     def forward(
-        self, features: Tensor, lengths: Tensor, chunk: int | None = None, left_chunks: int = 0
+        self, features: Tensor, lengths: Tensor, chunking: Chunking | None = None
     ) -> NetworkOutput:
         """Run on padded (batch, frames, width) features.
 
-        With `chunk`, in output frames, no output depends on audio after the end of its chunk.
+        With `chunking`, no output depends on features past its chunk and the look-ahead.
         """
         x = (features - self.feature_mean) / self.feature_std
         if self.training and self.input_dropout:
             x = x * functional.dropout(torch.ones_like(x[:, :1]), self.input_dropout)
         x = self.norm(self.subsampling(x).float())
         lengths = torch.div(lengths, self.stride, rounding_mode="floor")
-        mask = attention_mask(lengths, x.shape[1], chunk, left_chunks)
+        first_mask, mask = attention_masks(lengths, x.shape[1], chunking)
         languages = []
         for number, block in enumerate(self.blocks, start=1):
-            x = block(x, mask)
+            x = block(x, first_mask if number == 1 else mask)
             if str(number) in self.language_heads:
                 x, log_probs = self.language_heads[str(number)](x)
                 languages.append(log_probs)

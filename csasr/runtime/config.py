@@ -18,6 +18,8 @@ class EncoderConfig(Settings):
 class ModelConfig(Settings):
     fbank: FbankConfig = FbankConfig()
     encoder: EncoderConfig | None = None
+    # Pitch and speaking rate as inputs beside the filterbanks.
+    prosody: bool = False
     # Output frames per second. Unset, it is 25 unless over 0.5% of cuts are then too short.
     frame_rate: Literal[25, 50] | None = None
     subsampling_channels: int = Field(32, ge=1, le=1024)
@@ -39,6 +41,8 @@ class ModelConfig(Settings):
     def _check_shape(self) -> "ModelConfig":
         if self.dim % self.heads:
             raise ValueError(f"dim ({self.dim}) must be a multiple of heads ({self.heads})")
+        if self.prosody and self.encoder:
+            raise ValueError("prosody goes with filterbanks, and not with a pretrained encoder")
         if not all(1 <= block <= self.blocks for block in self.lid_blocks):
             raise ValueError(
                 f"lid_blocks {list(self.lid_blocks)} must lie within the {self.blocks} blocks"

@@ -1,12 +1,14 @@
 """An epoch's batches. Each depends only on the seed, the epoch and its number, so it can resume."""
 
 import hashlib
+import zlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 from torch.utils.data import Dataset
 from tqdm import tqdm
@@ -40,10 +42,15 @@ class FreshFeatures:
     def prepare(self, examples: Sequence[Example], epoch: int) -> None:
         """Do the work that has to come before `read` in this epoch."""
 
-    def read(
-        self, examples: Sequence[Example], epoch: int, rng: np.random.Generator
-    ) -> list[Tensor]:
-        waves = [self.augmenter(load_samples(one.cut), rng, one.switch_points) for one in examples]
+    def duration(self, example: Example, seed: Sequence[int]) -> float:
+        """Return the seconds that `read` gives with this seed, so that batches need no padding."""
+        return self.augmenter.duration(example.cut.duration, _generator(example, seed))
+
+    def read(self, examples: Sequence[Example], epoch: int, seed: Sequence[int]) -> list[Tensor]:
+        waves = [
+            self.augmenter(load_samples(one.cut), _generator(one, seed), one.switch_points)
+            for one in examples
+        ]
         return self.front_end(waves)
 
     def read_gentle(self, examples: Sequence[Example], epoch: int) -> list[Tensor]:
@@ -54,7 +61,7 @@ class FreshFeatures:
 class CachedFeatures(FreshFeatures):
     """For a costly front end: epochs take turns over a few augmented copies, kept as float16.
 
-    A copy is made when it is first needed, so only those made after alignment have switch noise.
+    Switch noise needs alignment, so cuts that switch are encoded anew once they are aligned.
     The `folder` must be that of these settings of the front end and the augmenter alone.
     """
 
@@ -67,16 +74,17 @@ class CachedFeatures(FreshFeatures):
     def prepare(self, examples: Sequence[Example], epoch: int) -> None:
         missing = [example for example in examples if not self._path(example, epoch).exists()]
         groups = [missing[start : start + 32] for start in range(0, len(missing), 32)]
+        seed = [epoch % self._copies]
         for group in tqdm(groups, "Encoding", unit="batch", disable=None if groups else True):
             paths = [self._path(example, epoch) for example in group]
-            rng = np.random.default_rng(list(paths[0].name.encode()))
-            for path, features in zip(paths, super().read(group, epoch, rng), strict=True):
+            for path, features in zip(paths, super().read(group, epoch, seed), strict=True):
                 with replacing(path) as new:
                     np.save(new, features.half().numpy())
 
-    def read(
-        self, examples: Sequence[Example], epoch: int, rng: np.random.Generator
-    ) -> list[Tensor]:
+    def duration(self, example: Example, seed: Sequence[int]) -> float:
+        return float(example.cut.duration)
+
+    def read(self, examples: Sequence[Example], epoch: int, seed: Sequence[int]) -> list[Tensor]:
         return self.read_gentle(examples, epoch)
 
     def read_gentle(self, examples: Sequence[Example], epoch: int) -> list[Tensor]:
@@ -84,7 +92,10 @@ class CachedFeatures(FreshFeatures):
 
     def _path(self, example: Example, epoch: int) -> Path:
         audio = hashlib.sha256(load_samples(example.cut).tobytes()).hexdigest()[:24]
-        return self._folder / audio[:2] / f"{audio}-{epoch % self._copies}.npy"
+        name = f"{audio}-{epoch % self._copies}"
+        if example.switch_points and (chance := self.augmenter.config.switch_noise_prob):
+            name += f"-switch{chance}"
+        return self._folder / audio[:2] / f"{name}.npy"
 
 
 class Epoch(Dataset[Batch]):
@@ -97,10 +108,11 @@ class Epoch(Dataset[Batch]):
         tokenizer: Tokenizer,
         config: TrainConfig,
     ) -> None:
-        self.number, self._seed = number, config.seed
+        self.number, self._seed = number, (config.seed, number)
         self._features, self._tokenizer = features, tokenizer
-        rng = np.random.default_rng([config.seed, number])
-        self._batches = _draw_batches(examples, config.batch_seconds, rng)
+        durations = np.array([features.duration(example, self._seed) for example in examples])
+        batches = _draw_batches(durations, config.batch_seconds, np.random.default_rng(self._seed))
+        self._batches = [[examples[index] for index in batch] for batch in batches]
         gentle_steps = min(config.gentle_steps, len(self) * config.epochs // 2)
         self._gentle_batches = gentle_steps - first_step
         features.prepare(examples, number)
@@ -110,11 +122,11 @@ class Epoch(Dataset[Batch]):
 
     def __getitem__(self, index: int) -> Batch:
         examples = self._batches[index]
-        rng = np.random.default_rng([self._seed, self.number, index])
+        rng = np.random.default_rng([*self._seed, index])
         if gentle := index < self._gentle_batches:
             features = self._features.read_gentle(examples, self.number)
         else:
-            augmented = self._features.read(examples, self.number, rng)
+            augmented = self._features.read(examples, self.number, self._seed)
             features = [
                 spec_augment(one, self._features.augmenter.config, rng) for one in augmented
             ]
@@ -127,17 +139,20 @@ class Epoch(Dataset[Batch]):
         return Batch(padded, torch.tensor(lengths), targets, gentle)
 
 
+def _generator(example: Example, seed: Sequence[int]) -> np.random.Generator:
+    return np.random.default_rng([*seed, zlib.crc32(example.cut.id.encode())])
+
+
 def _draw_batches(
-    examples: Sequence[Example], seconds: float, rng: np.random.Generator
-) -> list[list[Example]]:
+    durations: NDArray[np.float64], seconds: float, rng: np.random.Generator
+) -> list[list[int]]:
     """Group cuts of about the same length, in a random order.
 
     Lhotse's samplers would do, but they fail on the torch that the locked k2 needs.
     """
-    durations = np.array([example.cut.duration for example in examples])
-    batches: list[list[Example]] = [[]]
-    for index in np.argsort(durations * rng.uniform(0.95, 1.05, len(examples))):
+    batches: list[list[int]] = [[]]
+    for index in np.argsort(durations * rng.uniform(0.98, 1.02, len(durations))):
         if batches[-1] and (len(batches[-1]) + 1) * durations[index] > seconds:
             batches.append([])
-        batches[-1].append(examples[index])
+        batches[-1].append(index)
     return [batches[index] for index in rng.permutation(len(batches))]

@@ -1,6 +1,6 @@
 """Settings of the loss and the trainer."""
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from csasr.settings import Settings
 
@@ -10,6 +10,10 @@ class LossConfig(Settings):
 
     lid_weight: float = Field(0.3, ge=0)
     lal_weight: float = Field(0.4, ge=0)
+    # A batch that is trained in chunks takes its frames' languages from a pass with full context.
+    causal_lal: bool = False
+    # With `causal_lal`, the weight of that pass's token posteriors as a target too.
+    distil_weight: float = Field(0.0, ge=0)
     # CTC sees posteriors divided by the label priors to this power, which makes it less peaky.
     prior_scale: float = Field(0.3, ge=0, le=1)
     # The penalty is on frames within this many seconds of a switch.
@@ -30,10 +34,19 @@ class TrainConfig(Settings):
     warmup_share: float = Field(0.1, gt=0, lt=1)
     weight_decay: float = Field(0.01, ge=0)
     # The share of batches trained with attention in chunks, and the longest chunk in seconds.
-    chunk_prob: float = Field(0.5, ge=0, le=1)
-    max_chunk: float = Field(1.0, ge=0.04)
+    chunk_prob: float = Field(0.75, ge=0, le=1)
+    max_chunk: float = Field(0.64, ge=0.1)
+    # The share of those batches that see past the end of a chunk, and by how many seconds.
+    look_ahead_prob: float = Field(0.3, ge=0, le=1)
+    look_ahead: float = Field(0.2, ge=0, le=2)
     # Augmented copies of each cut that a pretrained front end encodes once and keeps.
     copies: int = Field(4, ge=1)
     bfloat16: bool = True  # Where the hardware has it.
     seed: int = Field(0, ge=0)
     loss: LossConfig = LossConfig()
+
+    @model_validator(mode="after")
+    def _check_causal_lal(self) -> "TrainConfig":
+        if self.loss.causal_lal and not self.chunk_prob:
+            raise ValueError("loss.causal_lal acts on batches in chunks, so set chunk_prob above 0")
+        return self

@@ -50,7 +50,7 @@ def frame_languages(positions: NDArray[np.int64], classes: NDArray[np.int64]) ->
 
 class Objective:
     def __init__(self, config: LossConfig, tokens: TokenTable, frame_rate: int) -> None:
-        self._config = config
+        self.config = config
         self._classes = np.array([("", *tokens.languages).index(lang) for lang in tokens.langs])
         self._reach = round(config.confidence_window * frame_rate)
         self._ctc_loss = torch_ctc_loss
@@ -60,12 +60,21 @@ class Objective:
             self._ctc_loss = ctc_loss
 
     def __call__(
-        self, output: NetworkOutput, targets: Sequence[Sequence[int]], log_priors: Tensor
+        self,
+        output: NetworkOutput,
+        targets: Sequence[Sequence[int]],
+        log_priors: Tensor,
+        teacher: Tensor | None = None,
     ) -> dict[str, Tensor]:
-        """Return `loss` and its unweighted terms, each per frame. Every target must fit."""
-        config, frames = self._config, output.lengths.sum()
+        """Return `loss` and its unweighted terms, each per frame. Every target must fit.
+
+        `teacher` has the token log-posteriors of another pass. The frames' languages then come
+        from its alignment.
+        """
+        config, frames = self.config, output.lengths.sum()
         scores = output.tokens.sub(log_priors, alpha=config.prior_scale)
-        labels = self._align(scores, output.lengths, targets)
+        aligned = scores if teacher is None else teacher.sub(log_priors, alpha=config.prior_scale)
+        labels = self._align(aligned, output.lengths, targets)
         # Priors add to every path's score. Taking that out keeps the figure comparable.
         offset = (scores.detach().logsumexp(-1) * (labels != _PADDING)).sum()
         terms = {
@@ -73,6 +82,10 @@ class Objective:
             "confidence": self._confidence(output.tokens, labels) / frames,
         }
         loss = terms["ctc"] + config.confidence_weight * terms["confidence"]
+        if teacher is not None and config.distil_weight:
+            divergence = (teacher.exp() * (teacher - output.tokens)).sum(-1)
+            terms["distil"] = divergence[labels != _PADDING].sum() / frames
+            loss = loss + config.distil_weight * terms["distil"]
         if heads := output.languages:
             runs = [self._language_runs(target) for target in targets]
             lid = [torch_ctc_loss(head, output.lengths, runs).sum() / frames for head in heads]

@@ -10,13 +10,16 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from torch import Tensor
 from torch.utils.data import DataLoader
 from tqdm import tqdm
 
 from csasr.cores import usable_cores
 from csasr.errors import CsasrError
 from csasr.model.acoustic import AcousticModel
+from csasr.model.chunking import Chunking
 from csasr.model.device import has_fast_bfloat16
+from csasr.model.network import NetworkOutput
 from csasr.training.align import align_examples
 from csasr.training.batches import Batch, Epoch, FreshFeatures
 from csasr.training.checkpoint import resume, save_checkpoint
@@ -32,7 +35,9 @@ _CHECKPOINT_SECONDS = 60
 _MAX_GRADIENT_NORM = 1.0
 _PRIOR_UPDATE = 0.02
 # These terms rest on the network's own alignments, which at first are noise.
-_PLAIN_LOSS = {"prior_scale": 0, "lal_weight": 0, "confidence_weight": 0}
+_PLAIN_LOSS = {"prior_scale": 0, "lal_weight": 0, "confidence_weight": 0, "causal_lal": False}
+_MIN_CHUNK_SECONDS = 0.1
+_HISTORY_SECONDS = (0.6, 4.0)
 
 
 class Trainer:
@@ -109,7 +114,7 @@ class Trainer:
 
     def _measure_features(self, examples: Sequence[Example]) -> None:
         sample = examples[:: 1 + len(examples) // 200]
-        frames = torch.cat(self.features.read(sample, 0, np.random.default_rng(self.config.seed)))
+        frames = torch.cat(self.features.read(sample, 0, [self.config.seed]))
         self.network.feature_mean.copy_(frames.mean(0))
         self.network.feature_std.copy_(frames.std(0).clamp(min=1e-3))
 
@@ -152,10 +157,14 @@ class Trainer:
         rng = np.random.default_rng([config.seed, self.progress.step])
         torch.manual_seed(rng.integers(1 << 62))
         features, lengths = batch.features[fits].to(device), batch.lengths[fits].to(device)
-        with torch.autocast(device.type, torch.bfloat16) if self.bfloat16 else nullcontext():
-            output = self.network(features, lengths, *self._draw_chunks(rng))
         objective = self.gentle_objective if batch.gentle else self.objective
-        terms = objective(output, [batch.targets[row] for row in fits], self.network.log_priors)
+        chunking, teacher = self._draw_chunking(rng), None
+        if chunking and objective.config.causal_lal:
+            with torch.no_grad():
+                teacher = self._forward(features, lengths, None).tokens
+        output = self._forward(features, lengths, chunking)
+        targets = [batch.targets[row] for row in fits]
+        terms = objective(output, targets, self.network.log_priors, teacher)
         self.network.zero_grad(set_to_none=True)
         terms["loss"].backward()
         norm = torch.nn.utils.clip_grad_norm_(self.network.parameters(), _MAX_GRADIENT_NORM)
@@ -168,13 +177,24 @@ class Trainer:
         self.network.priors.lerp_(posteriors.exp().mean(0), _PRIOR_UPDATE)
         return {name: value.item() for name, value in terms.items()}
 
-    def _draw_chunks(self, rng: np.random.Generator) -> tuple[int | None, int]:
-        """Return the frames in a chunk, or None for full context, and the chunks of history."""
-        if rng.random() >= self.config.chunk_prob:
-            return None, 0
-        frame_rate = self.model.info.frame_rate
-        chunk = int(rng.integers(round(self.config.max_chunk * frame_rate))) + 1
-        return chunk, int(np.ceil(rng.uniform(1, 5) * frame_rate / chunk))
+    def _forward(
+        self, features: Tensor, lengths: Tensor, chunking: Chunking | None
+    ) -> NetworkOutput:
+        device = self.model.device.type
+        with torch.autocast(device, torch.bfloat16) if self.bfloat16 else nullcontext():
+            return self.network(features, lengths, chunking)
+
+    def _draw_chunking(self, rng: np.random.Generator) -> Chunking | None:
+        """Chunks are drawn evenly on a log scale, as the short ones need the most practice."""
+        config = self.config
+        if rng.random() >= config.chunk_prob:
+            return None
+        seconds = (
+            np.exp(rng.uniform(*np.log([_MIN_CHUNK_SECONDS, config.max_chunk]))),
+            rng.uniform(*_HISTORY_SECONDS),
+            config.look_ahead if rng.random() < config.look_ahead_prob else 0,
+        )
+        return Chunking(*(round(one * self.model.info.frame_rate) for one in seconds))
 
     def _learning_rate(self, share_done: float) -> float:
         warmup = self.config.warmup_share

@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from csasr.model.acoustic import AcousticModel
+from csasr.model.chunking import Chunking
 from csasr.model.export import export_onnx
 from csasr.model.front_end import FrontEnd
 from csasr.runtime.config import ModelConfig
@@ -49,19 +50,24 @@ def test_the_default_has_twelve_blocks_with_language_heads_after_four_and_eight(
 
 
 @settings(max_examples=15)
-@given(st.sampled_from([25, 50]), st.integers(1, 8), st.integers(0, 3), st.integers(1, 3))
-def test_a_chunk_never_hears_what_comes_after_it(tokenizer, frame_rate, chunk, left, heard):
+@given(
+    st.sampled_from([25, 50]),
+    st.builds(Chunking, st.integers(1, 6), st.integers(0, 9), st.integers(0, 5)),
+    st.integers(1, 3),
+)
+def test_a_chunk_hears_its_look_ahead_and_no_more(tokenizer, frame_rate, chunking, heard):
     model = make_model(tokenizer, frame_rate, **SMALL)
-    features, end = random_features(model, 1, 120), heard * chunk
-    whole = run(model, features, [120], chunk, left).tokens
-    so_far = features[:, : end * model.info.stride]
-    partial = run(model, so_far, [so_far.shape[1]], chunk, left).tokens
-    torch.testing.assert_close(partial, whole[:, :end], atol=1e-4, rtol=0)
-    assert not torch.allclose(partial, run(model, features, [120]).tokens[:, :end], atol=1e-4)
+    features, end = random_features(model, 1, 120), heard * chunking.chunk
+    whole = run(model, features, [120], chunking).tokens[:, :end]
+    needed = (end + chunking.look_ahead) * model.info.stride
+    partial = run(model, features[:, :needed], [needed], chunking).tokens[:, :end]
+    torch.testing.assert_close(partial, whole, atol=1e-4, rtol=0)
+    features[:, needed - 1] += 10
+    assert not torch.equal(whole, run(model, features, [120], chunking).tokens[:, :end])
 
 
 @settings(max_examples=10)
-@given(st.integers(4, 90), st.sampled_from([(), (3, 1)]))
+@given(st.integers(4, 90), st.sampled_from([(), (Chunking(3, 4, 2),)]))
 def test_padding_changes_nothing(tokenizer, frames, chunks):
     model = make_model(tokenizer, **SMALL)
     features = random_features(model, 2, 100)

@@ -103,7 +103,7 @@ def test_cached_copies_are_made_once_and_take_turns(make_trainer, examples, tmp_
     epochs = []
     for epoch in range(3):
         features.prepare(examples, epoch)
-        epochs.append(torch.cat(features.read(examples, epoch, None)))
+        epochs.append(torch.cat(features.read(examples, epoch, [epoch])))
     assert len(augmenter.calls) == 2 * len(examples)
     assert torch.equal(epochs[0], epochs[2])
     assert not torch.equal(epochs[0], epochs[1])

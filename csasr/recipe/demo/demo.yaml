@@ -19,10 +19,11 @@ train:
   batch_seconds: 28
   learning_rate: 0.004
   warmup_share: 0.02
-  chunk_prob: 0.1
+  max_chunk: 0.32
 augment:
   speed: [0.87, 1.13]
-  pause_prob: 0
+  pause_prob: 0.15
+  pause_seconds: 1
   reverb_prob: 0.05
   band_limit_prob: 0.15
   switch_noise_prob: 0.1
