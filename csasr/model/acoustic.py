@@ -1,16 +1,18 @@
 """A trained model in torch: its front end and network together, and their files."""
 
+import math
 from collections.abc import Iterator, Sequence
-from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
+import numpy as np
 import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from csasr.audio.reading import SAMPLE_RATE, Samples
+from csasr.audio.reading import Samples
 from csasr.errors import CsasrError
 from csasr.model.chunking import Chunking
 from csasr.model.device import best_device
@@ -20,7 +22,15 @@ from csasr.runtime.model_folder import ModelFolder, ModelInfo
 from csasr.runtime.windows import LogProbs, run_in_windows
 from csasr.text.tokenizer import Tokenizer
 
-_BATCH_SECONDS = 100
+_WAVES_AT_ONCE = 64  # Their features are held together.
+_BATCH_FRAMES = 1200  # Of output.
+
+
+class Posteriors(NamedTuple):
+    """Natural-log posteriors of one cut."""
+
+    tokens: LogProbs  # (frames, tokens)
+    languages: LogProbs  # (frames, heads, 1 + languages). Class 0 is "no speech".
 
 
 class AcousticModel:
@@ -48,29 +58,59 @@ class AcousticModel:
         self, waves: Sequence[Samples], chunking: Chunking | None = None
     ) -> list[LogProbs]:
         """Return each wave's (frames, tokens) log-posteriors, tags included and without priors."""
-        run = partial(self._run, chunking=chunking)
-        return run_in_windows(run, waves, self.info.frame_rate, len(self.tokenizer.tokens))
+        return [own.tokens for own in self.posteriors(waves, chunking)]
+
+    def posteriors(
+        self, waves: Sequence[Samples], chunking: Chunking | None = None
+    ) -> list[Posteriors]:
+        def run(windows: Sequence[Samples]) -> list[LogProbs]:
+            features = (self.front_end(group, self.device) for group in _groups(windows))
+            return [own for group in features for own in self._run(group, chunking)]
+
+        columns = len(self.tokenizer.tokens) + math.prod(self._heads_shape)
+        return list(map(self._split, run_in_windows(run, waves, self.info.frame_rate, columns)))
+
+    def log_probs_of(
+        self, features: Sequence[Tensor], chunking: Chunking | None = None
+    ) -> list[LogProbs]:
+        """Return `log_probs` from the front end's output, each cut in one piece."""
+        return [self._split(own).tokens for own in self._run(features, chunking)]
 
     def search_scores(self, log_probs: LogProbs, prior_scale: float) -> LogProbs:
         posteriors = torch.tensor(log_probs, device=self.device)
         return self.network.search_scores(posteriors, prior_scale).cpu().numpy()
 
     @torch.no_grad()
-    def _run(self, waves: Sequence[Samples], chunking: Chunking | None) -> list[LogProbs]:
+    def _run(self, features: Sequence[Tensor], chunking: Chunking | None) -> list[LogProbs]:
+        """Return the tokens' and the heads' columns side by side."""
         self.network.eval()
         results: dict[int, Tensor] = {}
-        for batch in _similar_lengths(waves):
-            features = self.front_end([waves[index] for index in batch], self.device)
-            lengths = torch.tensor([len(one) for one in features], device=self.device)
-            output = self.network(pad_sequence(features, batch_first=True), lengths, chunking)
-            for index, scores, length in zip(batch, output.tokens, output.lengths, strict=True):
-                results[index] = scores[:length]
-        return [results[index].cpu().numpy() for index in range(len(waves))]
+        lengths = [len(one) for one in features]
+        for batch in _similar_lengths(lengths, _BATCH_FRAMES * self.info.stride):
+            padded = pad_sequence([features[index] for index in batch], batch_first=True)
+            sizes = torch.tensor([lengths[index] for index in batch], device=self.device)
+            output = self.network(padded.to(self.device), sizes, chunking)
+            columns = torch.cat([output.tokens, *output.languages], dim=-1)
+            for index, own, length in zip(batch, columns, output.lengths, strict=True):
+                results[index] = own[:length]
+        return [results[index].cpu().numpy() for index in range(len(features))]
+
+    @property
+    def _heads_shape(self) -> tuple[int, int]:
+        return len(self.network.language_heads), 1 + len(self.tokenizer.tokens.languages)
+
+    def _split(self, columns: LogProbs) -> Posteriors:
+        tokens, heads = np.hsplit(columns, [len(self.tokenizer.tokens)])
+        return Posteriors(tokens.copy(), heads.reshape(len(heads), *self._heads_shape).copy())
 
 
-def _similar_lengths(waves: Sequence[Samples]) -> Iterator[list[int]]:
-    order = sorted(range(len(waves)), key=lambda index: -len(waves[index]))
+def _groups(waves: Sequence[Samples]) -> Iterator[Sequence[Samples]]:
+    return (waves[start : start + _WAVES_AT_ONCE] for start in range(0, len(waves), _WAVES_AT_ONCE))
+
+
+def _similar_lengths(lengths: Sequence[int], total: int) -> Iterator[list[int]]:
+    order = sorted(range(len(lengths)), key=lambda index: -lengths[index])
     while order:
-        size = _BATCH_SECONDS * SAMPLE_RATE // len(waves[order[0]])
+        size = max(1, total // lengths[order[0]])
         yield order[:size]
         order = order[size:]

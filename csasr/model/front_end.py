@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
 
 import torch
 from torch import Tensor
@@ -16,7 +17,10 @@ from csasr.runtime.encoder import PretrainedEncoder
 class FrontEnd:
     def __init__(self, config: ModelConfig) -> None:
         self.config = config
-        self._encoder = PretrainedEncoder(config.encoder, threads=1) if config.encoder else None
+
+    @cached_property
+    def _encoder(self) -> PretrainedEncoder | None:
+        return PretrainedEncoder(self.config.encoder, threads=1) if self.config.encoder else None
 
     def __call__(
         self, waves: Sequence[Samples], device: torch.device | str = "cpu"

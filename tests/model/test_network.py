@@ -111,3 +111,18 @@ def test_onnx_gives_torchs_scores_from_the_same_samples(
         expected = model.search_scores(model.log_probs([samples])[0], 0.3)
         np.testing.assert_allclose(exported.log_probs(samples), expected, atol=2e-3)
         assert abs(len(expected) - size / 8000 * frame_rate) < 1 or size == 500
+
+
+@pytest.mark.parametrize("lid_blocks", [(), (1, 2)])
+def test_cuts_of_any_length_get_the_networks_own_posteriors(tokenizer, lid_blocks):
+    model = make_model(tokenizer, **SMALL | {"lid_blocks": lid_blocks})
+    rng, chunking = np.random.default_rng(0), Chunking(4, 8, 2)
+    waves = [rng.normal(0, 0.1, size).astype(np.float32) for size in (4000, 0, 9000)]
+    short, empty, _ = model.posteriors(waves, chunking)
+    [features] = model.front_end(waves[:1], model.device)
+    alone = run(model, features[None], [len(features)], chunking)
+    np.testing.assert_allclose(short.tokens, alone.tokens[0].cpu(), atol=1e-4)
+    np.testing.assert_allclose(model.log_probs_of([features], chunking)[0], short.tokens, atol=1e-4)
+    for number, head in enumerate(alone.languages):
+        np.testing.assert_allclose(short.languages[:, number], head[0].cpu(), atol=1e-4)
+    assert empty.languages.shape == (0, len(lid_blocks), 3)

@@ -15,6 +15,7 @@ from csasr.recipe.config import DemoConfig
 from csasr.recipe.demo.grammar import DemoWord, Grammar
 
 _LM_SENTENCES = 2000
+_CODEC = "g711-ulaw"
 
 
 @dataclass(frozen=True)
@@ -28,15 +29,19 @@ class DemoPrompt:
         pauses = rng.integers(SAMPLE_RATE // 20, SAMPLE_RATE // 4, size=2)
         edges = np.round(np.append(starts, len(samples) / SAMPLE_RATE) + pauses[0] / SAMPLE_RATE, 3)
         samples = np.pad(0.5 * samples, tuple(pauses))
+        line = {}
         if self.snr_db is not None:
             noise = NoiseBank().draw(len(samples), rng)
-            samples = transcode(add_noise(samples, noise, self.snr_db), "g711-ulaw")
+            samples = transcode(add_noise(samples, noise, self.snr_db), _CODEC)
+            line = {"snr_db": self.snr_db, "codec": _CODEC}
         words = [
             {"word": word.written, "lang": word.lang, "start": start, "end": end}
             for word, start, end in zip(self.words, edges[:-1], edges[1:], strict=True)
         ]
         text = " ".join(word.written for word in self.words)
-        return Speech(samples, {"text": text, "speaker": self.voice.variant, "words": words})
+        return Speech(
+            samples, {"text": text, "speaker": self.voice.variant, "words": words, **line}
+        )
 
 
 def make_demo_corpus(config: DemoConfig, folder: Path, audio: Path) -> None:
