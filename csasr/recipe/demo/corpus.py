@@ -24,24 +24,24 @@ class DemoPrompt:
     voice: espeak.Voice
     snr_db: float | None  # With noise comes G.711. Training audio stays clean, to be augmented.
 
+    @property
+    def channel(self) -> dict[str, float | str]:
+        return {} if self.snr_db is None else {"snr_db": self.snr_db, "codec": _CODEC}
+
     def speak(self, rng: np.random.Generator) -> Speech:
         samples, starts = espeak.speak([word.spoken for word in self.words], "hi", self.voice)
         pauses = rng.integers(SAMPLE_RATE // 20, SAMPLE_RATE // 4, size=2)
         edges = np.round(np.append(starts, len(samples) / SAMPLE_RATE) + pauses[0] / SAMPLE_RATE, 3)
         samples = np.pad(0.5 * samples, tuple(pauses))
-        line = {}
         if self.snr_db is not None:
             noise = NoiseBank().draw(len(samples), rng)
             samples = transcode(add_noise(samples, noise, self.snr_db), _CODEC)
-            line = {"snr_db": self.snr_db, "codec": _CODEC}
         words = [
             {"word": word.written, "lang": word.lang, "start": start, "end": end}
             for word, start, end in zip(self.words, edges[:-1], edges[1:], strict=True)
         ]
         text = " ".join(word.written for word in self.words)
-        return Speech(
-            samples, {"text": text, "speaker": self.voice.variant, "words": words, **line}
-        )
+        return Speech(samples, {"text": text, "speaker": self.voice.variant, "words": words})
 
 
 def make_demo_corpus(config: DemoConfig, folder: Path, audio: Path) -> None:
@@ -51,7 +51,7 @@ def make_demo_corpus(config: DemoConfig, folder: Path, audio: Path) -> None:
     prompts = {name: _prompts(grammar, name, size, config) for name, size in sizes.items()}
     rows = iter(synthesise([prompt for own in prompts.values() for prompt in own], audio))
     for name, own in prompts.items():
-        write_table(folder / f"{name}.jsonl", [next(rows) for _ in own])
+        write_table(folder / f"{name}.jsonl", [next(rows) | prompt.channel for prompt in own])
     (folder / "lm-domain.txt").write_text(_lm_text(grammar), encoding="utf-8")
     names = "".join(f"{name}\n" for own in grammar.rare_names.values() for name in own)
     (folder / "hotwords.txt").write_text(names, encoding="utf-8")
