@@ -1,6 +1,7 @@
 """Reading users' text files, and writing outputs that are whole or absent."""
 
 import shutil
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -23,6 +24,14 @@ def read_lines(path: Path) -> list[str]:
     """Return a UTF-8 file's lines. Form feeds and Unicode separators do not end a line."""
     text = read_text(path)
     return text.removesuffix("\n").split("\n") if text else []
+
+
+def crc32(path: Path) -> int:
+    checksum = 0
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            checksum = zlib.crc32(block, checksum)
+    return checksum
 
 
 @contextmanager

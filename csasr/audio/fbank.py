@@ -1,5 +1,6 @@
 """Kaldi's log-mel filterbanks, without torch."""
 
+from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
@@ -12,6 +13,8 @@ from csasr.audio.config import SAMPLE_RATE, FbankConfig
 FRAME_LENGTH = 200
 FRAME_SHIFT = 80
 
+_MARGIN = (FRAME_LENGTH - FRAME_SHIFT) // 2  # Reflected samples before the first one.
+_SAMPLE_BYTES = 4
 _FFT_SIZE = 256
 _PREEMPHASIS = np.float32(0.97)
 _POVEY_WINDOW = (np.hanning(FRAME_LENGTH) ** 0.85).astype(np.float32)
@@ -26,14 +29,49 @@ def compute_fbank(samples: NDArray[np.float32], config: FbankConfig) -> NDArray[
     Frame `t` is centred on sample `80 * t + 40`. Fewer than 40 samples give no frame.
     """
     num_frames = (len(samples) + FRAME_SHIFT // 2) // FRAME_SHIFT
-    energies = np.empty((num_frames, config.num_bins), dtype=np.float32)
     if num_frames == 0:
-        return energies
-    margins = ((FRAME_LENGTH - FRAME_SHIFT) // 2, FRAME_LENGTH)
-    padded = np.pad(np.asarray(samples, dtype=np.float32), margins, mode="symmetric")
-    frames = sliding_window_view(padded, FRAME_LENGTH)[::FRAME_SHIFT][:num_frames]
+        return np.empty((0, config.num_bins), dtype=np.float32)
+    padded = np.pad(np.asarray(samples, np.float32), (_MARGIN, FRAME_LENGTH), mode="symmetric")
+    return _log_mel(sliding_window_view(padded, FRAME_LENGTH)[::FRAME_SHIFT][:num_frames], config)
+
+
+class FbankStream:
+    """The samples of one call that its next `frames` frames need. They move on by `shift`."""
+
+    def __init__(self, frames: int, shift: int) -> None:
+        self._window = _SAMPLE_BYTES * (FRAME_LENGTH + (frames - 1) * FRAME_SHIFT)
+        self._shift = _SAMPLE_BYTES * shift * FRAME_SHIFT
+        self._buffer = bytearray(_SAMPLE_BYTES * _MARGIN)
+        self._started = False
+
+    def feed(self, samples: NDArray[np.float32]) -> None:
+        self._buffer += np.asarray(samples, np.float32).tobytes()
+
+    @property
+    def missing(self) -> int:
+        """How many more samples the next frames need. With 0 or less, they can be made."""
+        return (self._window - len(self._buffer)) // _SAMPLE_BYTES
+
+    def take(self) -> NDArray[np.float32]:
+        window = np.frombuffer(self._buffer[: self._window], np.float32)
+        if not self._started:
+            window[:_MARGIN] = window[_MARGIN : 2 * _MARGIN][::-1]
+            self._started = True
+        del self._buffer[: self._shift]
+        return window
+
+
+def next_fbanks(streams: Sequence[FbankStream], config: FbankConfig) -> NDArray[np.float32]:
+    """Return (streams, frames, bins), equal to `compute_fbank`'s, and move each stream on."""
+    windows = np.array([stream.take() for stream in streams])
+    frames = sliding_window_view(windows, FRAME_LENGTH, axis=1)[:, ::FRAME_SHIFT]
+    return _log_mel(frames.reshape(-1, FRAME_LENGTH), config).reshape(*frames.shape[:2], -1)
+
+
+def _log_mel(frames: NDArray[np.float32], config: FbankConfig) -> NDArray[np.float32]:
+    energies = np.empty((len(frames), config.num_bins), dtype=np.float32)
     filters = _mel_filters(config)
-    for first in range(0, num_frames, _BLOCK):
+    for first in range(0, len(frames), _BLOCK):
         block = slice(first, first + _BLOCK)
         energies[block] = _power_spectra(frames[block]) @ filters
     return np.log(np.maximum(energies, _ENERGY_FLOOR, out=energies), out=energies)

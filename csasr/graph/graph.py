@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from csasr.errors import CsasrError
+from csasr.files import crc32
 from csasr.graph.folders import FolderFormat
 from csasr.graph.openfst import Fst, check_indices, parse_fst, write_fst
 from csasr.graph.scales import Scales
@@ -97,7 +98,7 @@ class Graph:
                 "scales": self.scales.to_json(),
                 "of_pieces": self.of_pieces,
                 "num_unspelled": self.num_unspelled,
-                "crc32": {name: _crc32(partial / name) for name in _FILES},
+                "crc32": {name: crc32(partial / name) for name in _FILES},
             }
             GRAPH_FOLDER.write_header(partial, self.token_digest, fields)
 
@@ -135,14 +136,6 @@ def save_scales(folder: Path, scales: Scales) -> None:
     """Make tuned scales the defaults of a saved graph, without writing the graph again."""
     header = GRAPH_FOLDER.read_header(folder, _FIELDS, None)
     GRAPH_FOLDER.write_header(folder, header["token_digest"], header | {"scales": scales.to_json()})
-
-
-def _crc32(path: Path) -> int:
-    checksum = 0
-    with path.open("rb") as file:
-        while block := file.read(1 << 20):
-            checksum = zlib.crc32(block, checksum)
-    return checksum
 
 
 def _read_intact(path: Path, header: dict[str, Any]) -> NDArray[np.uint8]:

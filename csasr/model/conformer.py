@@ -10,6 +10,17 @@ from csasr.runtime.config import ModelConfig
 _MAX_DISTANCE = 64
 
 
+class Past(nn.Module):
+    """Puts what came earlier before (batch, frames, ...): zeros, unless a stream has a cache."""
+
+    def __init__(self, frames: int) -> None:
+        super().__init__()
+        self.frames = frames
+
+    def forward(self, x: Tensor) -> Tensor:
+        return functional.pad(x, (0, 0) * (x.dim() - 2) + (self.frames, 0))
+
+
 class SelfAttention(nn.Module):
     """Attention with a learned bias for each distance, so keys don't depend on their position."""
 
@@ -25,21 +36,33 @@ class SelfAttention(nn.Module):
         self.distance_bias = nn.Parameter(-slopes * (distances - 2).abs())
 
     def forward(self, x: Tensor, mask: Tensor) -> Tensor:
+        query, key, value = self.split_heads(x)
+        time = torch.arange(x.shape[1], device=x.device)
+        scores = query @ key.transpose(2, 3)
+        scores = scores + self.bias(time, time).to(scores.dtype) + mask.to(scores.dtype)
+        return self.join_heads(scores.softmax(-1) @ value)
+
+    def split_heads(self, x: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Return the scaled queries, the keys and the values, each (batch, heads, frames, dim)."""
         batch, frames, _ = x.shape
         projected = self.project_in(self.norm(x)).view(batch, frames, 3, self.heads, self.head_dim)
         query, key, value = projected.permute(2, 0, 3, 1, 4).contiguous().unbind()
-        time = torch.arange(frames, device=x.device)
-        distance = (time[None, :] - time[:, None]).clamp(-_MAX_DISTANCE, _MAX_DISTANCE)
+        return query * self.head_dim**-0.5, key, value
+
+    def bias(self, query_times: Tensor, key_times: Tensor) -> Tensor:
+        """Return (heads, queries, keys)."""
+        distance = (key_times[None, :] - query_times[:, None]).clamp(-_MAX_DISTANCE, _MAX_DISTANCE)
         bias = self.distance_bias.index_select(1, distance.flatten() + _MAX_DISTANCE)
-        scores = (query * self.head_dim**-0.5) @ key.transpose(2, 3)
-        scores = scores + bias.view(-1, frames, frames).to(scores.dtype) + mask.to(scores.dtype)
-        return self.project_out((scores.softmax(-1) @ value).transpose(1, 2).flatten(2))
+        return bias.view(-1, *distance.shape)
+
+    def join_heads(self, mixed: Tensor) -> Tensor:
+        return self.project_out(mixed.transpose(1, 2).flatten(2))
 
 
 class CausalConvolution(nn.Module):
     def __init__(self, dim: int, kernel: int) -> None:
         super().__init__()
-        self.history = kernel - 1
+        self.past = Past(kernel - 1)
         self.norm_in = nn.LayerNorm(dim)
         self.project_in = nn.Linear(dim, 2 * dim)
         # A 2-D kernel over channels-last memory is four times as fast as Conv1d on a CPU.
@@ -48,8 +71,7 @@ class CausalConvolution(nn.Module):
         self.project_out = nn.Linear(dim, dim)
 
     def forward(self, x: Tensor) -> Tensor:
-        x = functional.glu(self.project_in(self.norm_in(x)))
-        x = functional.pad(x, (0, 0, self.history, 0))
+        x = self.past(functional.glu(self.project_in(self.norm_in(x))))
         x = self.depthwise(x[:, :, None].permute(0, 3, 1, 2)).permute(0, 2, 3, 1).flatten(2)
         return self.project_out(functional.silu(self.norm_out(x.float())))
 
@@ -66,8 +88,14 @@ class ConformerBlock(nn.Module):
 
     def forward(self, x: Tensor, mask: Tensor) -> Tensor:
         """Map (batch, frames, dim) to the same shape. `mask` is from `attention_mask`."""
+        return self.refine(self.attend(x, mask))
+
+    def attend(self, x: Tensor, mask: Tensor) -> Tensor:
         x = x.add(self.dropout(self.feed_forward_in(x)), alpha=0.5)
-        x = x + self.dropout(self.attention(x, mask))
+        return x + self.dropout(self.attention(x, mask))
+
+    def refine(self, x: Tensor) -> Tensor:
+        """The half of the block that needs no later frame."""
         x = x + self.dropout(self.convolution(x))
         return self.norm(x.add(self.dropout(self.feed_forward_out(x)), alpha=0.5))
 

@@ -1,4 +1,4 @@
-"""The network as ONNX. docs/models.md describes its inputs and outputs."""
+"""The network as ONNX. docs/export.md describes its inputs and outputs."""
 
 from pathlib import Path
 
@@ -9,6 +9,9 @@ from csasr.files import replacing
 from csasr.model.acoustic import AcousticModel
 from csasr.model.network import ConformerCtc
 from csasr.model.onnx_writer import write_onnx
+from csasr.model.streaming_export import export_streaming
+from csasr.runtime.model_folder import ModelFolder
+from csasr.runtime.streaming_config import ExportConfig
 
 
 class _ForSearch(nn.Module):
@@ -19,6 +22,14 @@ class _ForSearch(nn.Module):
     def forward(self, features: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
         output = self.network(features, lengths)
         return self.network.search_scores(output.tokens, self.prior_scale), output.lengths
+
+
+def export_folder(folder: ModelFolder, config: ExportConfig) -> None:
+    """Write all of `folder.networks`."""
+    model = AcousticModel.load(folder)
+    export_onnx(model, folder.tuning.prior_scale, folder.onnx_file)
+    if not folder.info.config.encoder:
+        export_streaming(model.network, folder, config)
 
 
 def export_onnx(model: AcousticModel, prior_scale: float, path: Path) -> None:

@@ -6,7 +6,8 @@ last group of inputs is dropped.
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
+
+from csasr.model.conformer import Past
 
 
 class ConvSubsampling(nn.Module):
@@ -18,12 +19,12 @@ class ConvSubsampling(nn.Module):
         self.first = nn.Conv2d(2, channels, 3, stride=2)
         self.second = nn.Conv2d(channels, channels, 3, stride=(stride // 2, 2))
         self.project = nn.Linear(channels * (((bins - 1) // 2 - 1) // 2), dim)
-        self.history = 7 - stride  # The two kernels together span seven frames.
+        self.past = Past(7 - stride)  # The two kernels together span seven frames.
 
     def forward(self, features: Tensor) -> Tensor:
         # A second channel has each frame's shape without its level, which otherwise dwarfs it.
         x = torch.stack([features, self.norm(features)], dim=-1)
-        x = functional.pad(x, (0, 0, 0, 0, self.history, 0)).permute(0, 3, 1, 2)
+        x = self.past(x).permute(0, 3, 1, 2)
         x = self.second(self.first(x).relu()).relu()
         return self.project(x.permute(0, 2, 3, 1).flatten(2))
 

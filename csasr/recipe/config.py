@@ -8,6 +8,7 @@ from pydantic import Field, field_validator, model_validator
 from csasr.data.config import AugmentConfig, PrepareConfig
 from csasr.graph.config import SearchConfig
 from csasr.runtime.config import ModelConfig
+from csasr.runtime.streaming_config import ExportConfig
 from csasr.settings import Settings
 from csasr.text.config import TextConfig
 from csasr.training.config import TrainConfig
@@ -121,3 +122,4 @@ class RecipeConfig(Settings):
     lm: LmConfig = LmConfig()
     decode: DecodeConfig = DecodeConfig()
     score: ScoreConfig = ScoreConfig()
+    export: ExportConfig = ExportConfig()

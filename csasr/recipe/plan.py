@@ -129,9 +129,9 @@ STAGES = (
     ),
     Stage(
         "export",
-        settings=lambda config: None,
+        settings=lambda config: config.export,
         inputs=lambda work: None,
-        outputs=lambda work: [work.model.onnx_file, work.model.lm_file, work.model.lexicon_file],
+        outputs=lambda work: [*work.model.networks, work.model.lm_file, work.model.lexicon_file],
         follows=(6,),
     ),
 )

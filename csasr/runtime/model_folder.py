@@ -7,7 +7,7 @@ from typing import TypeVar
 from pydantic import Field, ValidationError
 
 from csasr.errors import CsasrError
-from csasr.files import read_text
+from csasr.files import crc32, read_text
 from csasr.graph.config import SearchConfig
 from csasr.graph.scales import Calibration, Scales
 from csasr.runtime.config import ModelConfig
@@ -60,6 +60,10 @@ class ModelFolder:
         self.info_file = path / "model.json"
         self.weights_file = path / "model.safetensors"
         self.onnx_file = path / "model.onnx"
+        self.streaming_files = {
+            "float": path / "streaming.onnx",
+            "int8": path / "streaming.int8.onnx",
+        }
         self.tuning_file = path / "tuning.json"
         self.spelling_file = path / "spelling.tsv"
         self.lexicon_file = path / "lexicon.txt"
@@ -96,6 +100,23 @@ class ModelFolder:
     @property
     def tuning(self) -> Tuning:
         return _read(Tuning, self.tuning_file) if self.tuning_file.exists() else Tuning()
+
+    @property
+    def networks(self) -> list[Path]:
+        """The files that an export writes. A pretrained front end cannot stream."""
+        streams = self.info_file.is_file() and not self.info.config.encoder
+        return [self.onnx_file, *(self.streaming_files.values() if streams else ())]
+
+    def export_stamp(self) -> dict[str, str]:
+        """Return what an export was made from. A deployed folder may lack the weights."""
+        stamp = {
+            "format_version": str(FORMAT_VERSION),
+            "token_digest": self.info.token_digest,
+            "prior_scale": str(self.tuning.prior_scale),
+        }
+        if self.weights_file.is_file():
+            stamp["weights_crc32"] = str(crc32(self.weights_file))
+        return stamp
 
     def exported(self, file: Path) -> Path:
         """Return one of the files that the recipe's last stage adds, or say how to get it."""
