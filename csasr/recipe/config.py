@@ -7,6 +7,7 @@ from pydantic import Field, field_validator, model_validator
 
 from csasr.data.config import AugmentConfig, PrepareConfig
 from csasr.graph.config import SearchConfig
+from csasr.mixing.config import MixingConfig
 from csasr.runtime.config import ModelConfig
 from csasr.runtime.streaming_config import ExportConfig
 from csasr.settings import Settings
@@ -36,12 +37,15 @@ class CorpusConfig(Settings):
     script: Path | None = None
     script_paths: dict[str, Path] = Field(default_factory=dict)
     script_options: dict[str, int | float | str] = Field(default_factory=dict)
+    # Code-switched text and speech, made by phrase mixing: alone, or added to `source`.
+    mixing: MixingConfig | None = None
     demo: DemoConfig = DemoConfig()
 
     @model_validator(mode="after")
     def _refuse_two_corpora(self) -> "CorpusConfig":
-        if self.source and self.script:
-            raise ValueError("set either source or script, not both")
+        if self.script and (self.source or self.mixing):
+            other = "source" if self.source else "mixing"
+            raise ValueError(f"set either {other} or script, not both")
         return self
 
 

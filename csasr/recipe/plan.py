@@ -34,6 +34,9 @@ class Stage:
 def _corpus_settings(config: CorpusConfig) -> Any:
     sets = (find_sets(config.source) if config.source else {}) | config.sets
     named = {name: str(path) for name, path in sets.items()}
+    if config.mixing:
+        recordings = file_stats(source_files(config.source)) if config.source else None
+        return [named, config.mixing, recordings]
     if config.source:
         return named
     if config.script:

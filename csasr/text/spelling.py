@@ -63,6 +63,8 @@ class SpellingTable:
         counts, among_romanised, elsewhere = _count(sentences)
         native = {word: n for word, n in counts.items() if script_of(word) == DEVANAGARI}
         if script == "majority":
+            if not counts:  # A corpus of other languages.
+                return cls()
             script = "devanagari" if 2 * sum(native.values()) >= counts.total() else "latin"
         own = Vocabulary({w: _IN_CORPUS + _PER_LOG_COUNT * math.log(n) for w, n in native.items()})
         ranked = sorted(counts, key=lambda word: (-counts[word], word))

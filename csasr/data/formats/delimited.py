@@ -16,14 +16,17 @@ _HEADER_LINES = 20
 
 
 def read_rows(
-    path: Path, is_header: Callable[[list[str]], bool], problems: list[Problem]
+    path: Path,
+    is_header: Callable[[list[str]], bool],
+    problems: list[Problem],
+    wanted: str = "the columns 'audio' and 'text'",
 ) -> Iterator[tuple[str, list[tuple[str, str]]]]:
     """Yield each row's place, `file:line`, and its (column, cell) pairs.
 
     The header shows which delimiter is used. Rows with too many cells go to `problems`.
     """
     lines = read_lines(path)
-    header_line, delimiter, header = _find_header(path, lines, is_header)
+    header_line, delimiter, header = _find_header(path, lines, is_header, wanted)
     for number, cells in _split(path, lines[header_line:], header_line + 1, delimiter):
         place = f"{path}:{number}"
         if any(cell.strip() for cell in cells[len(header) :]):
@@ -36,7 +39,7 @@ def read_rows(
 
 
 def _find_header(
-    path: Path, lines: list[str], is_header: Callable[[list[str]], bool]
+    path: Path, lines: list[str], is_header: Callable[[list[str]], bool], wanted: str
 ) -> tuple[int, str, list[str]]:
     for number, line in enumerate(lines[:_HEADER_LINES], 1):
         for delimiter in _DELIMITERS:
@@ -47,7 +50,7 @@ def _find_header(
                 return number, delimiter, cells
     first = next((line for line in lines if line.strip()), "")
     found = f"It starts with {first[:80]!r}" if first else "It is empty"
-    raise CsasrError(f"{path}: no header names the columns 'audio' and 'text'. {found}.")
+    raise CsasrError(f"{path}: no header names {wanted}. {found}.")
 
 
 def _split(

@@ -8,6 +8,7 @@ from pathlib import Path
 from csasr.data.sources import find_sets
 from csasr.errors import CsasrError
 from csasr.files import replacing
+from csasr.mixing.corpus import make_mixed_corpus
 from csasr.recipe.config import CorpusConfig, RecipeConfig
 from csasr.recipe.demo.corpus import make_demo_corpus
 from csasr.recipe.work_dir import WorkDir
@@ -18,12 +19,16 @@ def run(config: RecipeConfig, work: WorkDir) -> None:
     work.download.mkdir(exist_ok=True)
     with replacing(work.corpus) as folder:
         folder.mkdir()
-        if corpus.source:
-            sets = find_sets(corpus.source)
+        if corpus.mixing:
+            sets = (find_sets(corpus.source) if corpus.source else {}) | corpus.sets
+            speech = work.download.resolve() / "speech"
+            sets = make_mixed_corpus(corpus.mixing, sets, folder, speech, config.prepare)
+        elif corpus.source:
+            sets = find_sets(corpus.source) | corpus.sets
         else:
             _make(corpus, folder, work.download.resolve())
             sets = {table.stem: Path(table.name) for table in sorted(folder.glob("*.jsonl"))}
-        sets |= corpus.sets
+            sets |= corpus.sets
         if "train" not in sets:
             raise CsasrError(
                 f"{corpus.source or corpus.script} has no set named train, only: {', '.join(sets)}."

@@ -1,0 +1,1 @@
+"""Code-switched text and speech, made from monolingual or parallel material."""
