@@ -52,6 +52,10 @@ class FbankStream:
         """How many more samples the next frames need. With 0 or less, they can be made."""
         return (self._window - len(self._buffer)) // _SAMPLE_BYTES
 
+    def peek(self) -> NDArray[np.float32]:
+        """Return the samples at the middle of the next frames, 80 for each."""
+        return np.frombuffer(self._buffer[: self._window], np.float32)[_MARGIN:-_MARGIN]
+
     def take(self) -> NDArray[np.float32]:
         window = np.frombuffer(self._buffer[: self._window], np.float32)
         if not self._started:

@@ -16,16 +16,19 @@ SPEC_AUGMENT_SETTINGS = {
 }
 
 
-def spec_augment(features: Tensor, config: AugmentConfig, rng: np.random.Generator) -> Tensor:
+def spec_augment(
+    features: Tensor, config: AugmentConfig, rng: np.random.Generator, spared: int = 0
+) -> Tensor:
     """Return (frames, bins) features with some bands and spans of time masked. The input is kept.
 
     A masked value is its bin's mean over the utterance, so the features need not be normalised.
+    The last `spared` columns are not frequencies, and get only the masks in time.
     """
     if rng.random() >= config.spec_augment_prob:
         return features
     frames, bins = features.shape
     masked, means = features.clone(), features.mean(dim=0)
-    for band in _draw_masks(bins, config.freq_masks, config.freq_mask_fraction, rng):
+    for band in _draw_masks(bins - spared, config.freq_masks, config.freq_mask_fraction, rng):
         masked[:, band] = means[band]
     for span in _draw_masks(frames, config.time_masks, config.time_mask_fraction, rng):
         masked[span] = means

@@ -7,6 +7,7 @@ from functools import cached_property
 import torch
 from torch import Tensor
 
+from csasr.audio.prosody import compute_prosody
 from csasr.audio.reading import Samples
 from csasr.cores import usable_cores
 from csasr.data.features import fbank_batch
@@ -27,6 +28,15 @@ class FrontEnd:
     ) -> list[Tensor]:
         """Return each wave's (frames, width) features."""
         if self._encoder is None:
-            return fbank_batch(waves, self.config.fbank, device)
+            return self._filterbanks(waves, device)
         with ThreadPoolExecutor(usable_cores()) as pool:
             return [torch.from_numpy(f).to(device) for f in pool.map(self._encoder, waves)]
+
+    def _filterbanks(self, waves: Sequence[Samples], device: torch.device | str) -> list[Tensor]:
+        fbanks = fbank_batch(waves, self.config.fbank, device)
+        if not self.config.prosody:
+            return fbanks
+        return [
+            torch.hstack([fbank, torch.from_numpy(compute_prosody(wave)).to(device)])
+            for fbank, wave in zip(fbanks, waves, strict=True)
+        ]

@@ -50,6 +50,7 @@ class ConformerCtc(nn.Module):
         super().__init__()
         config, width = info.config, info.feature_width
         self.stride, self.input_dropout = info.stride, config.input_dropout
+        self.bins = config.fbank.num_bins
         self.register_buffer("feature_mean", torch.zeros(width))
         self.register_buffer("feature_std", torch.ones(width))
         self.register_buffer("priors", torch.full((len(tokens),), 1 / len(tokens)))
@@ -58,7 +59,7 @@ class ConformerCtc(nn.Module):
         self.subsampling = (
             StackSubsampling(width, config.dim, self.stride)
             if config.encoder
-            else ConvSubsampling(width, config.subsampling_channels, config.dim, self.stride)
+            else ConvSubsampling(self.bins, config.subsampling_channels, config.dim, self.stride)
         )
         self.norm = nn.LayerNorm(config.dim)
         self.blocks = nn.ModuleList(ConformerBlock(config) for _ in range(config.blocks))
@@ -74,6 +75,9 @@ class ConformerCtc(nn.Module):
             nn.Linear(config.dim, len(tokens))
             if config.language_scale is None
             else SharedPieces(config.dim, tokens, config.language_scale)
+        )
+        self.prosody = (
+            StackSubsampling(width - self.bins, config.dim, self.stride) if config.prosody else None
         )
 
     @property
@@ -99,7 +103,7 @@ class ConformerCtc(nn.Module):
         x = (features - self.feature_mean) / self.feature_std
         if self.training and self.input_dropout:
             x = x * functional.dropout(torch.ones_like(x[:, :1]), self.input_dropout)
-        x = self.norm(self.subsampling(x).float())
+        x = self.norm(self._subsample(x).float())
         lengths = torch.div(lengths, self.stride, rounding_mode="floor")
         first_mask, mask = attention_masks(lengths, x.shape[1], chunking)
         languages = []
@@ -109,3 +113,8 @@ class ConformerCtc(nn.Module):
                 x, log_probs = self.language_heads[str(number)](x)
                 languages.append(log_probs)
         return NetworkOutput(self.output(x).float().log_softmax(-1), languages, lengths)
+
+    def _subsample(self, x: Tensor) -> Tensor:
+        if self.prosody is None:
+            return self.subsampling(x)
+        return self.subsampling(x[..., : self.bins]) + self.prosody(x[..., self.bins :])

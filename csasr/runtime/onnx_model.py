@@ -7,7 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from csasr.audio.fbank import compute_fbank
+from csasr.audio.prosody import compute_prosody
 from csasr.audio.reading import Samples
+from csasr.runtime.config import ModelConfig
 from csasr.runtime.encoder import PretrainedEncoder
 from csasr.runtime.model_folder import ModelFolder
 from csasr.runtime.session import open_session
@@ -23,7 +25,7 @@ class OnnxModel:
         self._front_end: Callable[[Samples], NDArray[np.float32]] = (
             PretrainedEncoder(config.encoder, threads)
             if config.encoder
-            else partial(compute_fbank, config=config.fbank)
+            else partial(_features, config=config)
         )
 
     def log_probs(self, samples: Samples) -> LogProbs:
@@ -36,3 +38,8 @@ class OnnxModel:
             inputs = {"features": features[None], "lengths": np.array([len(features)], np.int64)}
             outputs.append(self._session.run(["log_probs"], inputs)[0][0])
         return outputs
+
+
+def _features(samples: Samples, config: ModelConfig) -> NDArray[np.float32]:
+    fbank = compute_fbank(samples, config.fbank)
+    return np.hstack([fbank, compute_prosody(samples)]) if config.prosody else fbank

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from onnxruntime import InferenceSession
 
 from csasr.audio.fbank import FbankStream, next_fbanks
+from csasr.audio.prosody import ProsodyTracker
 from csasr.errors import CsasrError
 from csasr.runtime.cache_pool import CachePool
 from csasr.runtime.model_folder import ModelFolder
@@ -25,6 +26,7 @@ class StreamState(FbankStream):
     def __init__(self, frames: int, shift: int, pool: CachePool, slot: int) -> None:
         super().__init__(frames, shift)
         self.pool, self.slot, self.steps = pool, slot, 0
+        self.prosody = ProsodyTracker()
         weakref.finalize(self, pool.release, slot)
 
 
@@ -84,7 +86,11 @@ class StreamingModel:
         return scores
 
     def _features(self, states: list[StreamState]) -> NDArray[np.float32]:
-        return next_fbanks(states, self._info.config.fbank)
+        config, ahead = self._info.config, self._look_ahead * self._info.stride
+        if not config.prosody:
+            return next_fbanks(states, config.fbank)
+        prosody = np.array([state.prosody(state.peek(), ahead) for state in states])
+        return np.concatenate([next_fbanks(states, config.fbank), prosody], axis=-1)
 
 
 def _open(folder: ModelFolder, threads: int, precision: Precision) -> InferenceSession:

@@ -13,6 +13,7 @@ from torch import Tensor
 from torch.utils.data import Dataset
 from tqdm import tqdm
 
+from csasr.audio.prosody import PROSODY_WIDTH
 from csasr.data.augment import Augmenter
 from csasr.data.cuts import load_samples
 from csasr.data.spec_augment import spec_augment
@@ -127,9 +128,9 @@ class Epoch(Dataset[Batch]):
             features = self._features.read_gentle(examples, self.number)
         else:
             augmented = self._features.read(examples, self.number, self._seed)
-            features = [
-                spec_augment(one, self._features.augmenter.config, rng) for one in augmented
-            ]
+            config = self._features.augmenter.config
+            spared = PROSODY_WIDTH if self._features.front_end.config.prosody else 0
+            features = [spec_augment(one, config, rng, spared) for one in augmented]
         lengths = [len(one) for one in features]
         frames = -(-max(lengths) // _PAD_TO) * _PAD_TO
         padded = torch.zeros(len(features), frames, features[0].shape[1])

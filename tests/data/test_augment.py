@@ -147,6 +147,20 @@ def test_spec_augment_masks_scale_with_the_features(bins):
     assert torch.equal(features, original)
 
 
+def test_spared_columns_get_no_frequency_mask():
+    config = AugmentConfig(spec_augment_prob=1, freq_masks=50, freq_mask_fraction=1, time_masks=0)
+    features = torch.randn(20, 12)
+    changed = spec_augment(features, config, np.random.default_rng(0), spared=4) != features
+    assert changed.any(0).tolist() == [True] * 8 + [False] * 4
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_duration_is_known_beforehand(seed):
+    augmenter, samples = Augmenter(AugmentConfig(pause_prob=0.5)), np.full(8000, 0.1, np.float32)
+    expected = augmenter.duration(1.0, np.random.default_rng(seed))
+    assert abs(len(augmenter(samples, np.random.default_rng(seed))) - 8000 * expected) <= 1
+
+
 @pytest.mark.parametrize("frames", [0, 1])
 def test_spec_augment_takes_the_shortest_features(frames):
     features, config = torch.ones(frames, 64), AugmentConfig(spec_augment_prob=1)

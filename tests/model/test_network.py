@@ -95,12 +95,14 @@ def test_the_search_sees_tags_as_blank(tokenizer):
 
 
 @pytest.mark.parametrize("frame_rate", [25, 50])
-@pytest.mark.parametrize("pretrained", [False, True])
+@pytest.mark.parametrize("front_end", ["fbank", "prosody", "whisper"])
 def test_onnx_gives_torchs_scores_from_the_same_samples(
-    tokenizer, tiny_whisper, tmp_path, frame_rate, pretrained
+    tokenizer, tiny_whisper, tmp_path, frame_rate, front_end
 ):
-    encoder = {"name": str(tiny_whisper)} if pretrained else None
-    model = make_model(tokenizer, frame_rate, **SMALL, encoder=encoder)
+    encoder = {"name": str(tiny_whisper)} if front_end == "whisper" else None
+    model = make_model(
+        tokenizer, frame_rate, **SMALL, encoder=encoder, prosody=front_end == "prosody"
+    )
     model.network.priors.copy_(torch.randn(len(tokenizer.tokens)).softmax(0))
     model.save(tmp_path)
     folder = ModelFolder(tmp_path)
@@ -126,3 +128,12 @@ def test_cuts_of_any_length_get_the_networks_own_posteriors(tokenizer, lid_block
     for number, head in enumerate(alone.languages):
         np.testing.assert_allclose(short.languages[:, number], head[0].cpu(), atol=1e-4)
     assert empty.languages.shape == (0, len(lid_blocks), 3)
+
+
+def test_prosody_reaches_the_output_of_its_own_frame_and_no_earlier_one(tokenizer):
+    model = make_model(tokenizer, **SMALL, prosody=True)
+    features = random_features(model, 1, 40)
+    before = run(model, features, [40], Chunking(1, 5)).tokens
+    features[:, 23, -4:] += 1
+    changed = (before != run(model, features, [40], Chunking(1, 5)).tokens).any(-1)
+    assert changed[0].tolist() == [False] * 5 + [True] * 5
