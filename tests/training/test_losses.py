@@ -63,3 +63,33 @@ def test_each_term_of_the_loss_by_hand():
     weights = {"ctc": 1, "lid": 0.3, "lal": 0.4, "confidence": 0.05}
     expected["loss"] = sum(weights[name] * value for name, value in expected.items())
     torch.testing.assert_close(terms, expected, atol=1e-4, rtol=0)
+
+
+def test_a_teacher_gives_the_languages_and_is_distilled_from():
+    late, prompt = (
+        (5 * torch.eye(4)[path]).log_softmax(-1)[None]
+        for path in ([0, 0, 2, 3, 0], [2, 3, 3, 0, 1])
+    )
+    head = torch.randn(5, 3, generator=torch.manual_seed(0)).log_softmax(-1)
+    output, priors = NetworkOutput(late, [head[None]], torch.tensor([4])), torch.zeros(4)
+    objective = Objective(LossConfig(distil_weight=2, confidence_window=1), TOKENS, 25)
+
+    alone, taught = (objective(output, [[2, 3]], priors, teacher) for teacher in (None, prompt))
+
+    lal = -(head[0, 1] + head[1:3, 2].mean() + head[3, 0]) / 3
+    distil = torch.nn.functional.kl_div(
+        late[0, :4], prompt[0, :4], reduction="batchmean", log_target=True
+    )
+    loss = alone["loss"] + 0.4 * (lal - alone["lal"]) + 2 * distil
+    torch.testing.assert_close(taught, alone | {"loss": loss, "lal": lal, "distil": distil})
+
+
+@pytest.mark.parametrize("heads", [0, 1])
+def test_with_every_idea_off_the_loss_is_plain_ctc(heads):
+    logits = torch.randn(1, 5, 7, generator=torch.manual_seed(0))
+    tokens, head = logits[..., :4].log_softmax(-1), logits[..., 4:].log_softmax(-1)
+    off = {"prior_scale": 0, "confidence_weight": 0}
+    config = LossConfig(**off, lid_weight=0, lal_weight=0) if heads else LossConfig(**off)
+    output = NetworkOutput(tokens, [head] * heads, torch.tensor([5]))
+    terms = Objective(config, TOKENS, 25)(output, [[2, 3]], torch.tensor([-0.1, -3, -4, -5]))
+    torch.testing.assert_close(terms["loss"], brute_force_ctc(tokens[0], [2, 3]) / 5)

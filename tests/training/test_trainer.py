@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 import torch
 
@@ -107,3 +109,36 @@ def test_cached_copies_are_made_once_and_take_turns(make_trainer, examples, tmp_
     assert len(augmenter.calls) == 2 * len(examples)
     assert torch.equal(epochs[0], epochs[2])
     assert not torch.equal(epochs[0], epochs[1])
+
+
+@pytest.mark.parametrize("chance", [0, 1])
+def test_cached_copies_get_switch_noise_once_aligned(make_trainer, examples, tmp_path, chance):
+    augmenter = Augmenter(AugmentConfig(switch_noise_prob=chance))
+    features = CachedFeatures(make_trainer(augmenter).model.front_end, augmenter, tmp_path, 1)
+    copies = []
+    for example in examples[0], replace(examples[0], switch_points=[0.3]):
+        features.prepare([example], 0)
+        copies += features.read([example], 0, [0])
+    assert torch.equal(*copies) == (chance == 0)
+
+
+@pytest.mark.parametrize("causal_lal", [False, True])
+def test_causal_lal_puts_a_full_context_pass_before_each_chunked_one(
+    make_trainer, examples, causal_lal
+):
+    config = TrainConfig(
+        epochs=1,
+        gentle_steps=0,
+        batch_seconds=2,
+        chunk_prob=1,
+        max_chunk=0.32,
+        look_ahead_prob=0.5,
+        loss={"causal_lal": causal_lal},
+    )
+    own, passes = make_trainer(Recorder(), config=config), []
+    own.network.register_forward_pre_hook(lambda _, inputs: passes.append(inputs[2]))
+    own.train(examples)
+    chunked = list(filter(None, passes))
+    assert passes == [one for own in chunked for one in [None] * causal_lal + [own]]
+    assert {chunking.look_ahead for chunking in chunked} == {0, 5}
+    assert all(2 <= chunking.chunk <= 8 for chunking in chunked)
