@@ -110,7 +110,7 @@ def _is_plainly_a_number(span: NumberSpan, grammar: NumberGrammar) -> bool:
     if entry.ending:
         return entry.value >= 10
     if entry.kind in ("scale", "none"):
-        return False
+        return bool(entry.fused)
     if entry.value >= 10:
         return True
     # Two small numbers in a row are a guess: `दो तीन दिन`.

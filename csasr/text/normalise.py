@@ -15,7 +15,8 @@ from csasr.text.scripts import script_of, split_scripts
 
 __all__ = ["UNINTELLIGIBLE", "normalise", "script_of", "unknown_tags"]
 
-_CURRENCIES = {"₹": "₹", "rs": "₹", "inr": "₹", "रु": "₹", "रू": "₹", "$": "$", "£": "£", "€": "€"}
+_RUPEE_SIGNS = ("₹", "rs", "inr", "रु", "रू", "ரூ", "ರೂ")
+_CURRENCIES = dict.fromkeys(_RUPEE_SIGNS, "₹") | {"$": "$", "£": "£", "€": "€"}
 _SIGNS = frozenset("₹$£€%")
 _UNITS = _SIGNS.union(_CURRENCIES)
 _QUANTITY = r"(?<!\S)(?P<quantity>[0-9]+(?:\.[0-9]+)?)(?!\S)"
@@ -70,6 +71,7 @@ def token_words(token: str) -> tuple[str, ...]:
         return (token,)
     if plain := _PLAIN.fullmatch(token):
         return (plain[1].lower(),)
+    token = token.replace("ত্\u200d", "ৎ")  # Before Unicode gave this letter a code of its own.
     token = _INVISIBLE.sub("", _APOSTROPHE.sub("'", token.replace("™", "")))
     token = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", token).lower())
     token = _FOREIGN_DIGIT.sub(lambda digit: str(unicodedata.decimal(digit[0], 0)), token)

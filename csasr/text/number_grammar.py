@@ -1,4 +1,4 @@
-"""The grammar of numbers as they are said in English and Hindi, or written with digits."""
+"""The grammar of numbers as they are said, or written with digits."""
 
 from collections.abc import Sequence
 from decimal import Decimal
@@ -8,6 +8,7 @@ from csasr.text.number_words import HINDI_ORDINAL_STEMS, NumberWord, number_word
 from csasr.text.written_numbers import MAX_DIGITS, WRITTEN
 
 _O_CLOCK = ("बजे", "baje")
+_TENS_APART = ("en", "ta")  # The others have one word for each number below 100.
 _NO_WORD = NumberWord("none", Decimal(0), "")
 
 
@@ -73,7 +74,8 @@ class NumberGrammar:
         first, second = self.entry(at), self.entry(at + 1)
         if first.kind != "small":
             return None
-        is_tens = first.lang == second.lang == "en" and first.value >= 20 and not first.ending
+        is_compound = first.lang == second.lang and first.lang in _TENS_APART
+        is_tens = is_compound and first.value in range(20, 100, 10) and not first.ending
         if is_tens and second.kind == "small" and 0 < second.value < 10:
             return at + 2, first.value + second.value
         return at + 1, first.value
@@ -87,18 +89,26 @@ class NumberGrammar:
             count = self.count(at)
             if terms and count and (self.word(at)[0] in "₹$£€" or self.word(at)[-1] == "%"):
                 break
-            after, value = count or (end, Decimal(0 if terms else 1))
+            after, value = count or (end, self._implied_count(end, bool(terms)))
             if self.entry(after).kind != "scale" or (count and self.entry(after - 1).ending):
                 if count and (not terms or 0 < value < terms[-1].scale):
                     return after, value + sum(term.value for term in terms)
                 break
-            scale = self.entry(after).value
+            scale, fused = self.entry(after).value, self.entry(after).fused
+            if count and fused and (value % 10 or fused > 9 or scale == 100):
+                return after, value + sum(term.value for term in terms)
+            value += fused
             larger = [term for term in terms if term.scale >= scale]
             value = (value + sum(term.value for term in terms[len(larger) :])) * scale
             if larger and not 0 < value < larger[-1].scale:
                 break
             terms, end = [*larger, _Term(value, scale)], after + 1
         return self._with_fraction(end, Decimal(sum(t.value for t in terms))) if terms else None
+
+    def _implied_count(self, at: int, follows_terms: bool) -> Decimal:
+        """After other terms, a bare `thousand` multiplies them, where Tamil's stands for 1,000."""
+        entry = self.entry(at)
+        return Decimal(not entry.fused and not (follows_terms and entry.lang in ("en", "hi")))
 
     def _digit(self, at: int) -> str:
         word, entry = self.word(at), self.entry(at)

@@ -1,4 +1,4 @@
-"""The words that numbers are said with, in English and Hindi and in either script.
+"""The words that numbers are said with. English and Hindi ones may be in either script.
 
 Every word is spelt as the normaliser leaves it.
 """
@@ -8,6 +8,8 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
+from csasr.text.indic_numbers import numerals
+from csasr.text.scripts import SCRIPT_LANGUAGES, script_of
 from csasr.text.word_lists import word_list
 
 HINDI = word_list("hindi_numbers")
@@ -32,11 +34,11 @@ HINDI_SCALES = {
 }
 # By sign and language, the unit's name in the plural.
 UNIT_NAMES = {
-    "₹": {"en": "rupees", "hi": "रुपये"},
+    "₹": {"en": "rupees", "hi": "रुपये", "ta": "ரூபாய்", "kn": "ರೂಪಾಯಿ", "bn": "টাকা"},
     "$": {"en": "dollars", "hi": "डॉलर"},
     "£": {"en": "pounds", "hi": "पाउंड"},
     "€": {"en": "euros", "hi": "यूरो"},
-    "%": {"en": "percent", "hi": "प्रतिशत"},
+    "%": {"en": "percent", "hi": "प्रतिशत", "ta": "சதவீதம்", "bn": "শতাংশ"},
 }
 _MORE_UNIT_NAMES = {
     "₹": "rupee rs रुपए रुपया रूपये रूपए रूपया रुपयों रुपीज rupaye rupay rupaya rupye rupaiye",
@@ -61,12 +63,14 @@ class NumberWord(NamedTuple):
         kind: A number below 100, a multiplier, a fraction that stands alone (ढाई), one that is
             added to the next word (साढ़े), the decimal point, or a digit's count (double).
         ending: An ordinal's ending as it is written after digits; "th" for any English one.
+        fused: The count that a multiplier holds in the same word: 5 in ஐநூறு, five hundred.
     """
 
     kind: Kind
     value: Decimal
     lang: str
     ending: str = ""
+    fused: int = 0
 
 
 _OTHERS: list[tuple[Kind, str, str, str]] = [
@@ -115,6 +119,11 @@ _LOOSE = {_loose(w): entry for w, entry in _EXACT.items() if entry.lang == "hi" 
 @lru_cache(maxsize=1 << 17)
 def number_word(word: str) -> NumberWord | None:
     """Return what a normalised word would mean in a number, whether or not it is in one."""
+    lang = SCRIPT_LANGUAGES.get(script_of(word), "")
+    if numeral := numerals(lang).get(word):
+        if numeral.scale == 1:
+            return NumberWord("small", Decimal(numeral.times), lang)
+        return NumberWord("scale", Decimal(numeral.scale), lang, fused=numeral.times)
     entry = _EXACT.get(word) or (_LOOSE.get(_loose(word)) if len(word) >= _LONG else None)
     if entry is None and (ordinal := _REGULAR_ORDINAL.fullmatch(word)):
         stem = number_word(ordinal[1])

@@ -34,7 +34,16 @@ _RUN = regex.compile(
     + rf"|(?P<{UNKNOWN_SCRIPT}>\p{{L}}[^{_LISTED}]*)"
 )
 
-_VOWEL_OF_SIGN = dict(zip("ािीुूृॅेैॉोौ", "आइईउऊऋऍएऐऑओऔ", strict=True))
+_VOWEL_OF_SIGN = {
+    sign: vowel
+    for signs, vowels in [
+        ("ािीुूृॅेैॉोौ", "आइईउऊऋऍएऐऑओऔ"),
+        ("ািীুূৃেৈোৌ", "আইঈউঊঋএঐওঔ"),
+        ("ாிீுூெேைொோௌ", "ஆஇஈஉஊஎஏஐஒஓஔ"),
+        ("ಾಿೀುೂೃೆೇೈೊೋೌ", "ಆಇಈಉಊಋಎಏಐಒಓಔ"),
+    ]
+    for sign, vowel in zip(signs, vowels, strict=True)
+}
 # Pairs of keys that draw the same shape as one letter or sign.
 _LOOK_ALIKES = {
     "अा": "आ", "अो": "ओ", "अौ": "औ", "अॉ": "ऑ", "आे": "ओ", "आै": "औ", "आॅ": "ऑ", "एे": "ऐ",
@@ -69,10 +78,20 @@ def _canonical(word: str, script: str) -> str:
     if script == LATIN:
         return regex.sub(r"\p{M}", "", unicodedata.normalize("NFD", word)).strip("'")
     if script != DEVANAGARI:
-        return regex.sub(r"^\p{M}+|'", "", word)
+        return _in_other_script(word)
     word, before = unicodedata.normalize("NFD", word), ""
     while word != before:
         before = word
         for pattern, replacement in _DEVANAGARI_RULES:
             word = pattern.sub(replacement, word)
+    return word
+
+
+def _in_other_script(word: str) -> str:
+    before = ""
+    while word != before:
+        before = word
+        word = regex.sub(r"(\p{M})\1+", r"\1", word.replace("'", ""))
+        word = regex.sub(r"^\p{M}", lambda sign: _VOWEL_OF_SIGN.get(sign[0], ""), word)
+        word = unicodedata.normalize("NFC", word.replace("অা", "আ").replace("ஶ்ரீ", "ஸ்ரீ"))
     return word

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import groupby
 
-from csasr.text.normalise import normalise
+from csasr.text.indic_numbers import say_cardinal
 from csasr.text.number_words import (
     ENGLISH_CARDINALS,
     ENGLISH_ORDINALS,
@@ -70,11 +70,7 @@ def _readings(word: str, lang: str) -> Sequence[str]:
 
 def _cardinal(number: int, lang: str, scales: dict[int, str] | None = None) -> str:
     if lang not in _SCALES:
-        from indic_numtowords import num2words, supported_langs
-
-        known = lang in supported_langs and number < 10**9
-        said = num2words(str(number), lang=lang) if known else _cardinal(number, "en")
-        return " ".join(normalise(said))
+        return " ".join(say_cardinal(number, lang) or [_cardinal(number, "en")])
     for scale, name in (scales or _SCALES[lang]).items():
         if number >= scale:
             count, rest = (_cardinal(part, lang, scales) for part in divmod(number, scale))

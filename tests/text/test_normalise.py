@@ -96,3 +96,19 @@ def test_librispeech_keeps_its_words(public_data):
 @given(st.text("अआएकडनमरतपंँ़्ािेैोॉॅaZ.।", max_size=6))
 def test_plain_tokens_take_a_short_cut_to_the_same_words(token):
     assert normalise(token) == normalise(f'"{token}')
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("கணக்கில் பணம் இல்லை.", "கணக்கில் பணம் இல்லை"),
+        ("ಖಾತೆಯಲ್ಲಿ ಹಣ ಇಲ್ಲ!", "ಖಾತೆಯಲ್ಲಿ ಹಣ ಇಲ್ಲ"),
+        ("খাতায\u09bc টাকা নেই।", "খাতায\u09bc টাকা নেই"),
+        ("க\u0bc6\u0bbeடு ಕ\u0cc6\u0cc2ಡು ক\u09c7\u09beন", "க\u0bcaடு ಕ\u0ccaಡು ক\u09cbন"),
+        ("account-ல bankುಗೆ cardের", "account ல bank ಉಗೆ card এর"),
+        ("উত্\u200dসব অাজ ஶ்ரீ பாால்", "উৎসব আজ ஸ்ரீ பால்"),
+        ("ரூ. ௫௦௦, ರೂ.೨೫", "₹500 ₹25"),
+    ],
+)
+def test_tamil_kannada_and_bengali_keep_their_signs_in_one_spelling(text, words):
+    assert normalise(text) == words.split() == normalise(words)

@@ -115,3 +115,30 @@ def test_every_reading_is_normalised_and_has_the_written_value(number, form, lan
 def test_a_very_long_number_is_said_digit_by_digit():
     assert readings("7" * 5000, "hi")[0] == ["सात"] * 5000
     assert values("7" * 5000) == {"7" * 5000}
+
+
+@pytest.mark.parametrize(
+    ("lang", "written", "said"),
+    [
+        ("ta", "₹2500", "இரண்டாயிரத்து ஐநூறு ரூபாய்"),
+        ("ta", "81", "எண்பத்து ஒன்று"),
+        ("kn", "₹2000", "ಎರಡು ಸಾವಿರ ರೂಪಾಯಿ"),
+        ("kn", "250", "ಇನ್ನೂರ ಐವತ್ತು"),
+        ("bn", "₹525", "পাঁচশো পঁচিশ টাকা"),
+    ],
+)
+def test_other_indian_languages_say_numbers_in_their_own_words(lang, written, said):
+    assert readings(written, lang)[0] == said.split()
+    assert find_numbers(said.split())[-1].value == written
+
+
+@pytest.mark.parametrize("lang", ["ta", "kn", "bn"])
+@settings(max_examples=300, derandomize=True, deadline=None)
+@given(number=st.integers(10, 3000) | st.integers(10, 10**9 - 1))
+def test_an_amount_in_another_indian_language_reads_back(lang, number):
+    said = readings(f"₹{number}", lang)[0]
+    assert find_numbers(said)[-1] == (0, len(said), f"₹{number}")
+
+
+def test_a_word_that_is_mostly_something_else_is_no_number():
+    assert find_numbers(normalise("এটা আমার নয়, ஒரு card")) == []
