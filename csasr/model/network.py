@@ -44,6 +44,7 @@ class ConformerCtc(nn.Module):
     feature_mean: Tensor
     feature_std: Tensor
     silent: Tensor
+    silent_ids: Tensor
     priors: Tensor  # The mean posterior of each token in training.
 
     def __init__(self, info: ModelInfo, tokens: TokenTable) -> None:
@@ -56,6 +57,7 @@ class ConformerCtc(nn.Module):
         self.register_buffer("priors", torch.full((len(tokens),), 1 / len(tokens)))
         silent = torch.tensor([not lang for lang in tokens.langs])
         self.register_buffer("silent", silent, persistent=False)
+        self.register_buffer("silent_ids", silent.nonzero()[:, 0], persistent=False)
         self.subsampling = (
             StackSubsampling(width, config.dim, self.stride)
             if config.encoder
@@ -90,7 +92,7 @@ class ConformerCtc(nn.Module):
         scores = log_probs.sub(self.log_priors, alpha=prior_scale).log_softmax(-1)
         if isinstance(self.output, SharedPieces):
             scores = self.output.soften_languages(scores)
-        blank = scores.masked_fill(~self.silent, -1e4).logsumexp(-1, keepdim=True)
+        blank = scores.index_select(-1, self.silent_ids).logsumexp(-1, keepdim=True)
         return torch.cat([blank, scores.masked_fill(self.silent, -1e4)[..., 1:]], dim=-1)
 
     def forward(

@@ -33,8 +33,8 @@ class StreamingNetwork(nn.Module):
     """Maps a chunk of several calls to search scores. Each call has a slot in two pools.
 
     Attributes:
-        key_shape: A slot of keys and values: (2 * blocks, heads, ring frames, head dim). The ring
-            is whole chunks, and a call's chunk `n` replaces the ring's chunk `n % ring_chunks`.
+        key_shape: A slot of keys and values: (2 * blocks * heads, ring frames, head dim). The
+            ring is whole chunks, and a call's chunk `n` replaces the one at `n % ring_chunks`.
         recent_shape: A slot of the convolutions' last inputs: (convolutions, values).
     """
 
@@ -54,8 +54,8 @@ class StreamingNetwork(nn.Module):
         if look_ahead:
             blocks[0] = _LookingAhead(blocks[0], chunk)
         attention = network.blocks[0].attention
-        ring = self.ring_chunks * chunk
-        self.key_shape = (2 * len(blocks), attention.heads, ring, attention.head_dim)
+        self._heads, ring = attention.heads, self.ring_chunks * chunk
+        self.key_shape = (2 * len(blocks) * self._heads, ring, attention.head_dim)
 
     def forward(
         self, features: Tensor, keys: Tensor, recent: Tensor, slots: Tensor, steps: Tensor
@@ -70,21 +70,16 @@ class StreamingNetwork(nn.Module):
             steps: (calls,) how many chunks each call has had.
         """
         step = _Step(
-            keys.view(-1, *self.key_shape[1:]),
-            recent.view(-1, self.recent_shape[1]),
-            slots * self.key_shape[0],
+            keys.view(-1, self._heads, *self.key_shape[1:]),
+            recent.view(-1, 1, self.recent_shape[1]),
+            slots * (self.key_shape[0] // self._heads),
             slots * self.recent_shape[0],
             torch.minimum(steps, self.ring_chunks + steps % self.ring_chunks),
         )
         for twin in self._twins:
             twin.step = step
         scores = self.network.search_scores(self.network(features, steps).tokens, self.prior_scale)
-        new_keys = torch.cat(step.new_keys, 1)
-        return (
-            scores,
-            new_keys.view(-1, *self.key_shape[:2], self.chunking.chunk, self.key_shape[3]),
-            torch.cat(step.new_recent, 1).view(-1, *self.recent_shape),
-        )
+        return scores, torch.cat(step.new_keys, 1), torch.cat(step.new_recent, 1)
 
     @torch.no_grad()
     def _cache_pasts(self) -> None:
@@ -119,9 +114,9 @@ class _CachedPast(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         step, shape = self.step, torch.Size([self.frames, *map(int, x.shape[2:])])
         row = step.recent.index_select(0, step.recent_rows + len(step.new_recent))
-        spare = int(row.shape[1]) - shape.numel()
-        x = torch.cat([(row[:, :-spare] if spare else row).view(-1, *shape), x], 1)
-        row = x[:, self.shift : self.shift + self.frames].flatten(1)
+        spare = int(row.shape[2]) - shape.numel()
+        x = torch.cat([(row[:, :, :-spare] if spare else row).view(-1, *shape), x], 1)
+        row = x[:, self.shift : self.shift + self.frames].reshape(-1, 1, shape.numel())
         step.new_recent.append(functional.pad(row, (0, spare)) if spare else row)
         return x
 

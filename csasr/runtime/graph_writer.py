@@ -10,6 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 from onnx import NodeProto, TensorProto, external_data_helper, helper, numpy_helper
 
 MICROSOFT = "com.microsoft"  # The domain of ONNX Runtime's own operators.
+# Seven-bit weights can't overflow on CPUs without VNNI, so every CPU gives the same results.
+LARGEST_SAFE_WEIGHT = 63
 _WEIGHTS, _PAGE = "weights.bin", 4096
 
 

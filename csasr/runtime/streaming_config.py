@@ -17,4 +17,4 @@ class ExportConfig(Settings):
     # Every chunk waits for this much later audio.
     look_ahead_ms: int = Field(0, ge=0, le=2000)
     # How far before its chunk a frame attends, in each block.
-    history_ms: int = Field(2000, ge=0, le=10_000)
+    history_ms: int = Field(1280, ge=0, le=10_000)

@@ -79,8 +79,8 @@ class StreamingModel:
         }
         scores, new_keys, new_recent = self._session.run(None, inputs)
         for state, keys, recent in zip(states, new_keys, new_recent, strict=True):
-            oldest = state.steps * self._chunk % pool.keys.shape[3]
-            pool.keys[state.slot, :, :, oldest : oldest + self._chunk] = keys
+            oldest = state.steps * self._chunk % pool.keys.shape[2]
+            pool.keys[state.slot, :, oldest : oldest + self._chunk] = keys
             pool.recent[state.slot] = recent
             state.steps += 1
         return scores

@@ -6,13 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from csasr.runtime.graph_writer import MICROSOFT, GraphWriter, quantise
+from csasr.runtime.graph_writer import LARGEST_SAFE_WEIGHT, MICROSOFT, GraphWriter, quantise
 
 Floats = NDArray[np.float32]
 
 PADDING_PARTS = ("keys", "values", "weights")
-# Seven-bit weights can't overflow on CPUs without VNNI, so every CPU gives the same features.
-_LARGEST_WEIGHT = 63
 
 
 class WhisperNetwork:
@@ -70,7 +68,7 @@ class WhisperNetwork:
         return self._op("Transpose", split, perm=[1, 0, 2], **options)
 
     def _linear(self, x: str, matrix: Floats, *bias: Floats) -> str:
-        integers = quantise(matrix.T, _LARGEST_WEIGHT)
+        integers = quantise(matrix.T, LARGEST_SAFE_WEIGHT)
         return self._op("DynamicQuantizeMatMul", x, *integers, "", *bias, domain=MICROSOFT)
 
     def _norm(self, x: str, name: str) -> str:
