@@ -5,9 +5,11 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import Field, field_validator, model_validator
 
+from csasr.baselines.config import BASELINE_METHODS, BaselinesConfig
 from csasr.data.config import AugmentConfig, PrepareConfig
 from csasr.graph.config import SearchConfig
 from csasr.mixing.config import MixingConfig
+from csasr.report.config import ReportConfig
 from csasr.runtime.config import ModelConfig
 from csasr.runtime.streaming_config import ExportConfig
 from csasr.settings import Settings
@@ -85,6 +87,8 @@ Method = Literal[
     "mbr",
     "nbest-oracle",
     "lattice-oracle",
+    "monolingual",
+    "cascade",
 ]
 
 
@@ -98,7 +102,10 @@ class ChunkingConfig(Settings):
 
 class DecodeConfig(Settings):
     # `1best-hotwords` runs only if there is a list. Only `shallow-fusion` needs the token graph.
-    methods: list[Method] = Field(list(get_args(Method)), min_length=1)
+    # The baselines, `monolingual` and `cascade`, train networks of their own.
+    methods: list[Method] = Field(
+        [method for method in get_args(Method) if method not in BASELINE_METHODS], min_length=1
+    )
     # Of `1best`. `k2` gives way to `own`, the search of `csasr transcribe`, if it is not installed.
     engine: Literal["k2", "own"] = "k2"
     search: SearchConfig = SearchConfig()
@@ -110,6 +117,10 @@ class DecodeConfig(Settings):
     # Tuning starts at the middle value, and stays between the least and the most.
     lm_scales: list[Annotated[float, Field(gt=0)]] = Field([0.1, 0.7, 3.0], min_length=1)
     word_bonuses: list[float] = Field([-8.0, 0.0, 8.0], min_length=1)
+
+    @property
+    def has_baselines(self) -> bool:
+        return any(method in BASELINE_METHODS for method in self.methods)
 
 
 class ScoreConfig(Settings):
@@ -125,5 +136,7 @@ class RecipeConfig(Settings):
     train: TrainConfig = TrainConfig()
     lm: LmConfig = LmConfig()
     decode: DecodeConfig = DecodeConfig()
+    baselines: BaselinesConfig = BaselinesConfig()
     score: ScoreConfig = ScoreConfig()
+    report: ReportConfig = ReportConfig()
     export: ExportConfig = ExportConfig()

@@ -20,7 +20,7 @@ from csasr.graph.graph import Graph
 from csasr.graph.scales import Scales
 from csasr.hotwords.bias import Bias
 from csasr.lattice.lattice import Lattice
-from csasr.model.acoustic import AcousticModel
+from csasr.model.acoustic import AcousticModel, Posteriors
 from csasr.model.chunking import Chunking
 from csasr.recipe.config import ChunkingConfig
 from csasr.recipe.fingerprint import fingerprint
@@ -35,6 +35,12 @@ _CUTS_AT_ONCE = 64
 
 class LatticeDecoder(Protocol):
     def decode(self, log_probs: Sequence[LogProbs], scales: Scales) -> list[Lattice]: ...
+
+
+class SearchScores(Protocol):
+    def __len__(self) -> int: ...
+
+    def batches(self, prior_scale: float) -> Iterator[dict[str, LogProbs]]: ...
 
 
 @dataclass(frozen=True)
@@ -65,24 +71,32 @@ class AcousticScores:
 
     def batches(self, prior_scale: float) -> Iterator[dict[str, LogProbs]]:
         """Yield the scores that a search reads, by cut id."""
+        search_scores = self._model.search_scores
+        for batch in self._batches():
+            yield {id: search_scores(own.tokens, prior_scale) for id, own in batch.items()}
+
+    def heads(self) -> Iterator[tuple[str, LogProbs]]:
+        """Yield each cut's id, and the log-posteriors of the language heads."""
+        return ((id, own.languages) for batch in self._batches() for id, own in batch.items())
+
+    def _batches(self) -> Iterator[dict[str, Posteriors]]:
         for start in range(0, len(self._cuts), _CUTS_AT_ONCE):
             cuts = self._cuts[start : start + _CUTS_AT_ONCE]
-            log_probs = self._log_probs(cuts, f"{start}.safetensors")
-            yield {
-                cut.id: self._model.search_scores(own, prior_scale)
-                for cut, own in zip(cuts, log_probs, strict=True)
-            }
+            posteriors = self._posteriors(cuts, f"{start}.safetensors")
+            yield {cut.id: own for cut, own in zip(cuts, posteriors, strict=True)}
 
-    def _log_probs(self, cuts: Sequence[MonoCut], name: str) -> list[LogProbs]:
+    def _posteriors(self, cuts: Sequence[MonoCut], name: str) -> list[Posteriors]:
         if self._cache:
             with suppress(FileNotFoundError, SafetensorError, KeyError):
                 stored = load_file(self._cache / name)
-                return [stored[str(index)] for index in range(len(cuts))]
-        log_probs = self._model.log_probs([load_samples(cut) for cut in cuts], self._chunking)
+                return [Posteriors(stored[f"{i}"], stored[f"{i}.heads"]) for i in range(len(cuts))]
+        posteriors = self._model.posteriors([load_samples(cut) for cut in cuts], self._chunking)
         if self._cache:
+            arrays = {f"{i}": own.tokens for i, own in enumerate(posteriors)}
+            arrays |= {f"{i}.heads": own.languages for i, own in enumerate(posteriors)}
             with replacing(self._cache / name) as new:
-                save_file({str(index): own for index, own in enumerate(log_probs)}, new)
-        return log_probs
+                save_file(arrays, new)
+        return posteriors
 
 
 def cached_scores(
@@ -115,7 +129,7 @@ def choose_decoder(
 
 
 def decode_cuts(
-    decoder: LatticeDecoder, scores: AcousticScores, scales: Scales, prior_scale: float, title: str
+    decoder: LatticeDecoder, scores: SearchScores, scales: Scales, prior_scale: float, title: str
 ) -> Iterator[tuple[str, Lattice]]:
     with tqdm(desc=title, total=len(scores), unit="cut", leave=False, disable=None) as progress:
         for batch in scores.batches(prior_scale):

@@ -1,4 +1,4 @@
-"""A pretrained encoder's output for unaugmented audio, kept so that no clip is encoded twice."""
+"""A pretrained encoder's output, kept in the work folder so that no clip is encoded twice."""
 
 import hashlib
 from collections.abc import Sequence
@@ -9,11 +9,15 @@ import torch
 from torch import Tensor
 
 from csasr.audio.reading import Samples
+from csasr.data.augment import Augmenter
+from csasr.data.spec_augment import SPEC_AUGMENT_SETTINGS
 from csasr.files import replacing
 from csasr.model.acoustic import AcousticModel
 from csasr.model.front_end import FrontEnd
+from csasr.recipe.config import RecipeConfig
 from csasr.recipe.fingerprint import fingerprint
 from csasr.recipe.work_dir import WorkDir
+from csasr.training.batches import CachedFeatures, FreshFeatures
 
 
 class CachingFrontEnd(FrontEnd):
@@ -41,6 +45,16 @@ def caching(front_end: FrontEnd, work: WorkDir) -> FrontEnd:
     if not (encoder := front_end.config.encoder):
         return front_end
     return CachingFrontEnd(front_end, work.cache / "encoded" / fingerprint(encoder))
+
+
+def training_features(config: RecipeConfig, work: WorkDir) -> FreshFeatures:
+    front_end, augmenter = FrontEnd(config.model), Augmenter(config.augment)
+    if not config.model.encoder:
+        return FreshFeatures(front_end, augmenter)
+    # The files' names say whether they have switch noise, so the others serve any chance of it.
+    plain = config.augment.model_copy(update={"switch_noise_prob": 0.0})
+    name = fingerprint([config.model.encoder, plain.model_dump(exclude=SPEC_AUGMENT_SETTINGS)])
+    return CachedFeatures(front_end, augmenter, work.cache / "features" / name, config.train.copies)
 
 
 def load_model(work: WorkDir) -> AcousticModel:

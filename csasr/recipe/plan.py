@@ -90,7 +90,7 @@ STAGES = (
     ),
     Stage(
         "lm",
-        settings=lambda config: config.lm,
+        settings=lambda config: [config.lm, config.decode.has_baselines],
         inputs=lambda work: [
             work.digests(),
             _files(work.lang, "*.*"),
@@ -108,7 +108,7 @@ STAGES = (
     ),
     Stage(
         "decode",
-        settings=lambda config: [config.decode, config.score],
+        settings=lambda config: [config.decode, config.score, config.baselines],
         inputs=lambda work: [work.digests(), _files(work.corpus, "hotwords.txt")],
         outputs=lambda work: [work.decode, work.model.tuning_file],
         follows=(3, 5),

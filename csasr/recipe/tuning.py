@@ -10,7 +10,7 @@ from csasr.graph.scales import Scales
 from csasr.lattice.calibration import calibrate
 from csasr.lattice.tuning import WORDS, Limits, Tuned, tune_scales
 from csasr.recipe.config import DecodeConfig
-from csasr.recipe.decoding import AcousticScores, LatticeDecoder, decode_cuts
+from csasr.recipe.decoding import LatticeDecoder, SearchScores, decode_cuts
 from csasr.scoring.utterances import Utterance
 
 _MAX_DECODES = 4
@@ -43,7 +43,7 @@ def limits_of(config: DecodeConfig) -> Limits:
 
 def tune_search(
     decoder: LatticeDecoder,
-    scores: AcousticScores,
+    scores: SearchScores,
     refs: Mapping[str, Utterance],
     config: DecodeConfig,
     prior_scales: Sequence[float],

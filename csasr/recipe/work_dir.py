@@ -34,6 +34,7 @@ class WorkDir:
         self.rescore = root / "exp" / "rescore"
         self.results = root / "exp" / "results"
         self.results_file = root / "exp" / "results.json"
+        self.report_file = root / "exp" / "report.html"
 
     def sources(self) -> dict[str, Path]:
         """Return the source of each set, as stage 0 found them."""

@@ -14,6 +14,7 @@ from csasr.lattice.files import write_lattices
 from csasr.lattice.thinning import report_oversized, thinned
 from csasr.lm.kneser_ney import train_kneser_ney
 from csasr.model.acoustic import AcousticModel
+from csasr.recipe.baseline_methods import decode_baselines
 from csasr.recipe.config import DecodeConfig, RecipeConfig
 from csasr.recipe.decoding import (
     BiasedDecoder,
@@ -27,7 +28,8 @@ from csasr.recipe.encoder_cache import load_model
 from csasr.recipe.transcripts import references, write_transcripts
 from csasr.recipe.tuning import Trial, tune_search, write_trials
 from csasr.recipe.work_dir import WorkDir
-from csasr.runtime.model_folder import Tuning
+from csasr.report.heads import write_heads
+from csasr.runtime.model_folder import ModelFolder, Tuning
 from csasr.search.decoder import Decoder
 from csasr.search.greedy import greedy_search
 
@@ -59,6 +61,9 @@ def run(config: RecipeConfig, work: WorkDir) -> None:
             stage.decode_without_lm()
         if "ctc-greedy-search" in methods:
             stage.decode_greedily()
+        stage.write_heads(work.model)
+        if config.decode.has_baselines:
+            decode_baselines(config, work, model, folder)
     save_scales(work.graph, best.winner.scales)
     if fused:
         save_scales(work.token_graph, fused.winner.scales)
@@ -114,6 +119,10 @@ class _Stage:
                 for id, log_probs in batch.items()
             )
             write_transcripts(self._folder / name / "ctc-greedy-search.jsonl", words)
+
+    def write_heads(self, model: ModelFolder) -> None:
+        for name, scores in self._scores.items():
+            write_heads(self._folder / name, model, scores.heads())
 
     def _decode(
         self, method: str, decoder: LatticeDecoder, scales: Scales, prior_scale: float

@@ -2,8 +2,9 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from itertools import chain
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from itertools import chain, groupby
 from pathlib import Path
 
 from csasr.data.cuts import read_cuts
@@ -61,18 +62,7 @@ def run(config: RecipeConfig, work: WorkDir) -> None:
     def as_pieces(sentence: Sentence) -> list[str]:
         return [piece for word in sentence for piece in spelled.get(word, ())]
 
-    def train(
-        order: int, split: Callable[[Sentence], Sequence[str]], words: Iterable[str]
-    ) -> NgramModel:
-        models = [train_kneser_ney(map(split, text), order, words) for text in texts.values()]
-        if len(models) == 1:
-            return models[0]
-        weights = fit_weights(models, map(split, sets["dev"]))
-        shares = (f"{Path(name).name} {w:.2f}" for name, w in zip(texts, weights, strict=True))
-        logger.info("Weights of the %d-gram, fitted on dev: %s", order, ", ".join(shares))
-        return mix(models, weights)
-
-    settings = config.lm
+    settings, train = config.lm, partial(_train, texts, sets["dev"])
     models = {
         work.lm_file: prune(train(settings.order, _key, vocabulary), settings.prune),
         work.rescoring_lm_file: train(settings.rescoring_order, _key, vocabulary),
@@ -84,6 +74,38 @@ def run(config: RecipeConfig, work: WorkDir) -> None:
         for path, model in models.items():
             logger.info("%s: %s n-grams by order", path.name, model.counts)
             write_arpa(model, folder / path.name)
+        for lang in tokenizer.tokens.languages if config.decode.has_baselines else ():
+            runs = {name: own for name, text in texts.items() if (own := _runs(text, lang))}
+            if "train" in runs:
+                offered = {word: weight for (word, own), weight in extra.items() if own == lang}
+                dev = _runs(sets["dev"], lang) or runs["train"]
+                model = prune(_train(runs, dev, settings.order, _key, offered), settings.prune)
+                write_arpa(model, folder / lang / work.lm_file.name)
+                words = (word for word in running | extra.keys() if word.lang == lang)
+                own_lexicon = spell_words(words, tokenizer)
+                own_lexicon.write(folder / lang / work.lexicon_file.name, tokenizer.tokens)
+
+
+def _train(
+    texts: Mapping[str, Sequence[Sentence]],
+    dev: Sequence[Sentence],
+    order: int,
+    split: Callable[[Sentence], Sequence[str]],
+    words: Iterable[str],
+) -> NgramModel:
+    models = [train_kneser_ney(map(split, text), order, words) for text in texts.values()]
+    if len(models) == 1:
+        return models[0]
+    weights = fit_weights(models, map(split, dev))
+    shares = (f"{Path(name).name} {w:.2f}" for name, w in zip(texts, weights, strict=True))
+    logger.info("Weights of the %d-gram, fitted on dev: %s", order, ", ".join(shares))
+    return mix(models, weights)
+
+
+def _runs(sentences: Iterable[Sentence], lang: str) -> list[Sentence]:
+    """Return the runs of one language, each a sentence for the baselines' recogniser of it."""
+    runs = (groupby(sentence, key=lambda word: word.lang) for sentence in sentences)
+    return [list(run) for own, run in chain.from_iterable(runs) if own == lang]
 
 
 def _key(sentence: Sentence) -> tuple[str, ...]:

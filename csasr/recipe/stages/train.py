@@ -6,23 +6,19 @@ import shutil
 
 import torch
 
-from csasr.data.augment import Augmenter
 from csasr.data.cuts import load_samples, read_cuts
-from csasr.data.spec_augment import SPEC_AUGMENT_SETTINGS
 from csasr.files import replacing
 from csasr.fsa.install import k2_problem
 from csasr.model.acoustic import AcousticModel
-from csasr.model.front_end import FrontEnd
 from csasr.recipe.config import RecipeConfig
 from csasr.recipe.config_file import dump_config
-from csasr.recipe.encoder_cache import caching
+from csasr.recipe.encoder_cache import caching, training_features
 from csasr.recipe.fingerprint import fingerprint
 from csasr.recipe.plan import training_inputs, training_settings
 from csasr.recipe.work_dir import WorkDir
 from csasr.runtime.model_folder import ModelFolder, ModelInfo
 from csasr.text.spelling import SpellingTable
 from csasr.text.tokenizer import Tokenizer
-from csasr.training.batches import CachedFeatures, FreshFeatures
 from csasr.training.examples import choose_frame_rate, make_examples, trainable
 from csasr.training.trainer import Trainer
 
@@ -35,13 +31,8 @@ def run(config: RecipeConfig, work: WorkDir) -> None:
     frame_rate = config.model.frame_rate or choose_frame_rate(examples, tokenizer)
     examples, skipped = trainable(examples, tokenizer, frame_rate)
 
-    front_end, augmenter = FrontEnd(config.model), Augmenter(config.augment)
-    features = FreshFeatures(front_end, augmenter)
-    if config.model.encoder:
-        effects = config.augment.model_dump(exclude=SPEC_AUGMENT_SETTINGS)
-        cache = work.cache / "features" / fingerprint([config.model.encoder, effects])
-        features = CachedFeatures(front_end, augmenter, cache, config.train.copies)
-    clean = caching(front_end, work)
+    features = training_features(config, work)
+    clean = caching(features.front_end, work)
     info = ModelInfo(
         config=config.model,
         token_digest=tokenizer.tokens.digest,

@@ -1,0 +1,1 @@
+"""What a unified model is measured against: a recogniser for each language, and a classifier."""
