@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from csasr.scoring.ragged import Ints
 
@@ -16,6 +18,17 @@ MIN_SPEAKERS = 10
 MAX_BLOCKS = 2000
 
 Interval = tuple[float, float]
+
+
+class Tally(NamedTuple):
+    """For each utterance, how many words count towards a measure, and out of how many."""
+
+    counts: Ints
+    totals: Ints
+
+    @property
+    def percent(self) -> float | None:
+        return 100 * int(self.counts.sum()) / int(self.totals.sum()) if self.totals.any() else None
 
 
 @dataclass(frozen=True)
@@ -59,9 +72,20 @@ class Bootstrap:
 
         It is None unless at least two units have something to count.
         """
+        return middle_95(self.percents(counts, totals))
+
+    def percents(self, counts: Ints, totals: Ints) -> NDArray[np.float64]:
+        """Return that percentage for each draw, or NaN. Every call makes the same draws."""
         above, below = (np.bincount(self._blocks, values) for values in (counts, totals))
         if np.count_nonzero(below) < 2:
-            return None
+            return np.full(RESAMPLES, np.nan)
         above, below = above[self._draws].sum(axis=1), below[self._draws].sum(axis=1)
-        low, high = np.percentile(100 * above[below > 0] / below[below > 0], [2.5, 97.5])
-        return float(low), float(high)
+        return 100 * above / np.where(below > 0, below, np.nan)
+
+
+def middle_95(draws: NDArray[np.float64]) -> Interval | None:
+    """Return the range of the middle 95% of the finite values."""
+    if not len(finite := draws[np.isfinite(draws)]):
+        return None
+    low, high = np.percentile(finite, [2.5, 97.5])
+    return float(low), float(high)

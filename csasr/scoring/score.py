@@ -12,10 +12,11 @@ import numpy as np
 from csasr.errors import CsasrError
 from csasr.scoring.alignment import DELETED, SUBSTITUTED, Alignment
 from csasr.scoring.biasing import biased_words
+from csasr.scoring.languages import is_homograph, switch_time_errors
 from csasr.scoring.matching import WILDCARD_ID, Texts
 from csasr.scoring.pairing import Pairing, pair_utterances
 from csasr.scoring.ragged import Ints, Mask, Ragged, numbering
-from csasr.scoring.rates import Bootstrap, Interval, Rate
+from csasr.scoring.rates import Bootstrap, Interval, Rate, Tally
 from csasr.scoring.switches import find_switches, switch_words, tag_references, untagged_texts
 from csasr.scoring.utterances import Utterance
 
@@ -49,8 +50,8 @@ class Scores:
         self._hotwords = None if hotwords is None else list(hotwords)
         self._seed = seed
         self._tagging: Future[list[list[str]]] | None = None
-        self._spoken = self.texts.refs.values != WILDCARD_ID
-        if not self._spoken.any():
+        self.spoken = self.texts.refs.values != WILDCARD_ID
+        if not self.spoken.any():
             raise CsasrError(
                 "the references have no words to score. Each line needs an id, a space and a text."
             )
@@ -69,47 +70,43 @@ class Scores:
     def mer(self) -> float:
         """The mixed error rate, in percent."""
         wrong = np.isin(self.alignment.outcomes, (SUBSTITUTED, DELETED))
-        return 100 * int(wrong.sum() + self.alignment.inserted.sum()) / int(self._spoken.sum())
+        return 100 * int(wrong.sum() + self.alignment.inserted.sum()) / int(self.spoken.sum())
 
     @cached_property
     def rates(self) -> dict[str, Rate]:
         """The error rates, by their keys in `to_json`."""
-        mixed, plain = self.alignment, self.texts.align_exactly()
-        rates = {
-            "mer": self._rate(mixed, self._spoken, mixed.inserted),
-            "wer": self._rate(plain, self._spoken, plain.inserted),
-            "switch_mer": self._rate(mixed, self._switch_words[0]),
-            "pier": self._rate(mixed, self._embedded_words()),
+        return {
+            name: Rate(*map(int, counts.sum(axis=1)), self.bootstrap.interval(*_tally(counts)))
+            for name, counts in self._errors.items()
         }
-        own_lists = [ref.hotwords for ref in self.pairing.refs]
-        if self._hotwords is not None or any(own is not None for own in own_lists):
-            in_ref, in_hyp = biased_words(self.texts, self._hotwords or (), own_lists)
-            for name, alignment in (("mer", mixed), ("wer", plain)):
-                rates[f"b_{name}"] = self._rate(alignment, in_ref, in_hyp)
-                rates[f"u_{name}"] = self._rate(alignment, ~in_ref, ~in_hyp)
-        languages, ids = self._languages
-        for lang in sorted(ids):
-            if (words := self._spoken & (languages.values == ids[lang])).any():
-                rates[f"{lang}_mer"] = self._rate(mixed, words)
-        return rates
 
     @cached_property
-    def language_accuracy(self) -> tuple[float | None, Interval | None, int]:
-        """The percentage of aligned words with the reference's language, its interval and count.
+    def tallies(self) -> dict[str, Tally]:
+        """Each utterance's part in the error rates and language accuracies."""
+        return {name: _tally(counts) for name, counts in self._errors.items()} | self._accuracies
 
-        Only hypotheses that state their languages count: tagging them would measure the tagger.
-        """
-        languages, ids = self._languages
-        hyps = self.pairing.hyps
-        labelled = np.array([bool(hyp.languages) for hyp in hyps])
-        compared = self._spoken & (self.alignment.partners >= 0) & labelled[languages.rows]
-        if not compared.any():
-            return None, None, 0
-        rows = [hyp.languages or [""] * len(hyp.words) for hyp in hyps]
-        theirs = Ragged.encode(rows, defaultdict(lambda: -1, ids))
-        right = compared & (languages.values == theirs.values[self.alignment.partners])
-        interval = self.bootstrap.interval(languages.count(right), languages.count(compared))
-        return 100 * int(right.sum()) / int(compared.sum()), interval, int(compared.sum())
+    def tally(self, words: Mask) -> Tally:
+        """Return MER's errors at these reference words, with the insertions that they own."""
+        return _tally(self._count(self.alignment, words))
+
+    @cached_property
+    def accuracies(self) -> dict[str, tuple[float | None, Interval | None, int]]:
+        """The percentages of words with the reference's language, with intervals and counts."""
+        return {
+            name: (tally.percent, self.bootstrap.interval(*tally), int(tally.totals.sum()))
+            for name, tally in self._accuracies.items()
+        }
+
+    @property
+    def language_accuracy(self) -> tuple[float | None, Interval | None, int]:
+        return self.accuracies["language_accuracy"]
+
+    @cached_property
+    def switch_time_error(self) -> float | None:
+        """The median in seconds. None without true times, or if half the switches are missed."""
+        errors = switch_time_errors(self.pairing.refs, self.pairing.hyps)
+        median = float(np.median(errors)) if len(errors) else np.inf
+        return median if np.isfinite(median) else None
 
     @property
     def switch_basis(self) -> str:
@@ -122,11 +119,11 @@ class Scores:
 
     def to_json(self) -> dict[str, Any]:
         """Return a flat object: the rates in percent or None, then their counts and intervals."""
-        accuracy, interval, compared = self.language_accuracy
         refs = self.pairing.refs
         return {
             **{name: rate.percent for name, rate in self.rates.items()},
-            "language_accuracy": accuracy,
+            **{name: percent for name, (percent, _, _) in self.accuracies.items()},
+            "switch_time_error": self.switch_time_error,
             "switch_mer_basis": self.switch_basis,
             "embedded_language": self.embedded,
             "bootstrap_unit": self.bootstrap.unit,
@@ -135,18 +132,21 @@ class Scores:
             "extra_hypotheses": len(self.pairing.extra),
             "empty_references": sum(not ref.words for ref in refs),
             "tagged_references": sum(bool(ref.words) and not ref.languages for ref in refs),
-            "switch_points": len(self._switches[0]),
+            "switch_points": len(self.switches[0]),
             **{
                 f"{name}_{key}": list(value) if isinstance(value, tuple) else value
                 for name, rate in self.rates.items()
                 for key, value in asdict(rate).items()
             },
-            "language_accuracy_words": compared,
-            "language_accuracy_interval": interval and list(interval),
+            **{
+                f"{name}_{key}": value
+                for name, (_, interval, words) in self.accuracies.items()
+                for key, value in (("words", words), ("interval", interval and list(interval)))
+            },
         }
 
     @cached_property
-    def _languages(self) -> tuple[Ragged, dict[str, int]]:
+    def languages(self) -> tuple[Ragged, dict[str, int]]:
         refs = self.pairing.refs
         tagged = iter(
             self._tagging.result() if self._tagging else tag_references(untagged_texts(refs))
@@ -156,27 +156,75 @@ class Scores:
         return Ragged.encode(rows, ids), dict(ids)
 
     @cached_property
-    def _switches(self) -> tuple[Ints, Ints]:
-        return find_switches(self._languages[0], self._spoken)
+    def switches(self) -> tuple[Ints, Ints]:
+        return find_switches(self.languages[0], self.spoken)
 
     @cached_property
     def _switch_words(self) -> tuple[Mask, bool]:
-        return switch_words(self.pairing.refs, self.texts.refs, *self._switches)
+        return switch_words(self.pairing.refs, self.texts.refs, *self.switches)
 
     def _embedded_words(self) -> Mask:
-        languages, ids = self._languages
-        mixed = np.isin(languages.rows, languages.rows[self._switches[0]])
+        languages, ids = self.languages
+        mixed = np.isin(languages.rows, languages.rows[self.switches[0]])
         return mixed & (languages.values == ids.get(self.embedded, -1))
 
-    def _rate(self, alignment: Alignment, words: Mask, hyp_words: Mask | None = None) -> Rate:
-        """Count the errors at `words`, with the insertions that they own or else `hyp_words`."""
-        refs, words = self.texts.refs, words & self._spoken
+    @cached_property
+    def _errors(self) -> dict[str, Ints]:
+        mixed, plain = self.alignment, self.texts.align_exactly()
+        errors = {
+            "mer": self._count(mixed, self.spoken, mixed.inserted),
+            "wer": self._count(plain, self.spoken, plain.inserted),
+            "switch_mer": self._count(mixed, self._switch_words[0]),
+            "pier": self._count(mixed, self._embedded_words()),
+        }
+        own_lists = [ref.hotwords for ref in self.pairing.refs]
+        if self._hotwords is not None or any(own is not None for own in own_lists):
+            in_ref, in_hyp = biased_words(self.texts, self._hotwords or (), own_lists)
+            for name, alignment in (("mer", mixed), ("wer", plain)):
+                errors[f"b_{name}"] = self._count(alignment, in_ref, in_hyp)
+                errors[f"u_{name}"] = self._count(alignment, ~in_ref, ~in_hyp)
+        languages, ids = self.languages
+        for lang in sorted(ids):
+            if (words := self.spoken & (languages.values == ids[lang])).any():
+                errors[f"{lang}_mer"] = self._count(mixed, words)
+        return errors
+
+    def _count(self, alignment: Alignment, words: Mask, hyp_words: Mask | None = None) -> Ints:
+        """Count the errors at `words`, with the insertions that they own or else `hyp_words`.
+
+        The rows are words, substitutions, deletions and insertions, and the columns utterances.
+        """
+        refs, words = self.texts.refs, words & self.spoken
         if hyp_words is None:
             hyp_words = words[alignment.owners] & (alignment.owners >= 0)
-        totals = refs.count(words)
-        substitutions = refs.count(words & (alignment.outcomes == SUBSTITUTED))
-        deletions = refs.count(words & (alignment.outcomes == DELETED))
+        wrong = (
+            refs.count(words & (alignment.outcomes == kind)) for kind in (SUBSTITUTED, DELETED)
+        )
         insertions = self.texts.hyps.count(hyp_words & alignment.inserted)
-        interval = self.bootstrap.interval(substitutions + deletions + insertions, totals)
-        counts = int(substitutions.sum()), int(deletions.sum()), int(insertions.sum())
-        return Rate(int(totals.sum()), *counts, interval)
+        return np.stack([refs.count(words), *wrong, insertions])
+
+    @cached_property
+    def _accuracies(self) -> dict[str, Tally]:
+        """Only hypotheses that state their languages count: tagging them would test the tagger."""
+        languages, ids = self.languages
+        hyps, partners = self.pairing.hyps, self.alignment.partners
+        labelled = np.array([bool(hyp.languages) for hyp in hyps])
+        aligned = self.spoken & (partners >= 0) & labelled[languages.rows]
+        right = homographs = np.zeros_like(aligned)
+        if aligned.any():
+            rows = [hyp.languages or [""] * len(hyp.words) for hyp in hyps]
+            theirs = Ragged.encode(rows, defaultdict(lambda: -1, ids))
+            right = languages.values == theirs.values[partners]
+            homographs = np.array([is_homograph(w) for ref in self.pairing.refs for w in ref.words])
+        correct = aligned & (self.alignment.outcomes != SUBSTITUTED)
+        chosen = {
+            "language_accuracy": aligned,
+            "correct_language_accuracy": correct & ~homographs,
+            "homograph_language_accuracy": correct & homographs,
+        }
+        count = languages.count
+        return {name: Tally(count(words & right), count(words)) for name, words in chosen.items()}
+
+
+def _tally(counts: Ints) -> Tally:
+    return Tally(counts[1:].sum(axis=0), counts[0])

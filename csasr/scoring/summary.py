@@ -4,6 +4,11 @@ from csasr.scoring.rates import Interval
 from csasr.scoring.score import Scores
 
 _ROW = "{:<28}{:>8}  {:<18}{:>9}{:>8}{:>8}{:>8}"
+_ACCURACIES = {
+    "language_accuracy": "Language accuracy",
+    "correct_language_accuracy": "  of correct words",
+    "homograph_language_accuracy": "  of correct homographs",
+}
 
 
 def summary(scores: Scores) -> str:
@@ -20,10 +25,12 @@ def summary(scores: Scores) -> str:
             figures = _figures(rate.percent, rate.interval)
             counts = rate.words, rate.substitutions, rate.deletions, rate.insertions
             lines.append(_ROW.format(labels.get(key, default), *figures, *counts))
-    accuracy, interval, words = scores.language_accuracy
-    if words:
-        row = _ROW.format("Language accuracy", *_figures(accuracy, interval), words, "", "", "")
-        lines.append(row.rstrip())
+    for key, (accuracy, interval, words) in scores.accuracies.items():
+        if words:
+            row = _ROW.format(_ACCURACIES[key], *_figures(accuracy, interval), words, "", "", "")
+            lines.append(row.rstrip())
+    if scores.switch_time_error is not None:
+        lines.append(f"Median error of switch times: {1000 * scores.switch_time_error:.0f} ms.")
     count, unit = len(scores.pairing.ids), scores.bootstrap.unit
     lines.append(f"Utterances: {count}. Intervals resample {unit}s.")
     return "\n".join(lines)
