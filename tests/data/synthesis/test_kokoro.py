@@ -61,6 +61,10 @@ def test_the_command_names_bad_lines_and_a_larger_size_only_adds(voices, tmp_pat
     for row in more:
         samples, rate = soundfile.read(out / row["audio"])
         assert 0.5 < len(samples) / rate == row["seconds"] < 3 and samples.std() > 0.02
+        assert [word["word"] for word in row["words"]] == row["text"].split()
+        edges = [word[key] for word in row["words"] for key in ("start", "end")]
+        onset = np.argmax(np.abs(samples) > 0.03) / rate
+        assert edges == sorted(edges) and abs(edges[0] - onset) < 0.15
 
 
 @pytest.mark.parametrize(
