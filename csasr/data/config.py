@@ -29,6 +29,8 @@ class PrepareConfig(Settings):
     # 0 makes no such set.
     dev_fraction: float = Field(default=0.05, ge=0, le=0.25)
     test_fraction: float = Field(default=0.05, ge=0, le=0.25)
+    # Keep only this much of train. The cuts of a smaller figure are all among a larger one's.
+    train_hours: float | None = Field(default=None, gt=0)
     # Shorter and longer utterances are dropped, in seconds.
     min_duration: float = Field(default=0.1, ge=0.01)
     max_duration: float = Field(default=60.0, gt=0)

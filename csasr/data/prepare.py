@@ -1,10 +1,12 @@
 """A corpus in any of our source formats to a folder of validated 8 kHz cuts."""
 
+import hashlib
 import json
 import re
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from itertools import count
+from itertools import accumulate, count
 from pathlib import Path
 
 from tqdm import tqdm
@@ -61,7 +63,10 @@ def prepare(
                 raise CsasrError("\n".join([f"{sources[name]}: no usable utterance.", *causes]))
             report.dropped += dropped
         _flag_leaks(sets, report)
-        for name, clips in _hold_out(sets, config, report).items():
+        sets = _hold_out(sets, config, report)
+        if config.train_hours and "train" in sets:
+            sets["train"] = _first_hours(sets["train"], config.train_hours, folder, report)
+        for name, clips in sets.items():
             write_cuts(manifest_path(folder, name), clips, out.resolve())
             seconds = sum(clip.num_samples for clip in clips) / SAMPLE_RATE
             speakers = {clip.entry.speaker for clip in clips} - {None}
@@ -164,3 +169,17 @@ def _hold_out(
     for clip, name in zip(pile, result.sets, strict=True):
         parts[name].append(clip)
     return sets | {name: clips for name, clips in parts.items() if clips}
+
+
+def _first_hours(
+    clips: list[Clip], hours: float, folder: Path, report: PrepareReport
+) -> list[Clip]:
+    """Keep clips in an order that their ids decide, until they last `hours`. Delete the others."""
+    drawn = sorted(clips, key=lambda clip: hashlib.sha256(clip.entry.id.encode()).digest())
+    ends = [samples / SAMPLE_RATE / 3600 for samples in accumulate(c.num_samples for c in drawn)]
+    if ends[-1] < hours:
+        report.warnings.append(f"train has {ends[-1]:.2f} hours, not the {hours:g} of train_hours.")
+    kept = {clip.number for clip in drawn[: bisect_left(ends, hours) + 1]}
+    for clip in drawn[len(kept) :]:
+        clip.path(folder).unlink()
+    return [clip for clip in clips if clip.number in kept]

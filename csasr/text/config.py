@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from csasr.settings import Settings
 
@@ -35,6 +35,9 @@ class TextConfig(Settings):
         ),
         min_length=1,
     )
+    # One vocabulary for all languages, as large as theirs together. A piece then tells only its
+    # script, and carries the language of that script's first inventory.
+    joint: bool = False
 
     @field_validator("inventories")
     @classmethod
@@ -46,3 +49,9 @@ class TextConfig(Settings):
         if by_sound and (by_sound != {"en-latn"} or not has_devanagari):
             raise ValueError("by_sound is for English in Latn, beside an inventory in Deva")
         return inventories
+
+    @model_validator(mode="after")
+    def _check_joint(self) -> "TextConfig":
+        if self.joint and any(inventory.by_sound for inventory in self.inventories):
+            raise ValueError("a joint vocabulary has no inventory to spell by_sound. Unset one")
+        return self

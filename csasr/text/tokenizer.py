@@ -18,7 +18,7 @@ from csasr.files import read_text
 from csasr.text.config import Inventory
 from csasr.text.normalise import script_of
 from csasr.text.spoken import TaggedWord
-from csasr.text.tokens import TokenTable
+from csasr.text.tokens import WORD_START, TokenTable
 
 UNKNOWN = 1
 _INDIC_BLOCKS = "".join(map(chr, range(0x0600, 0x0E00)))
@@ -65,8 +65,39 @@ class Tokenizer:
         for inventory, lender in lenders.items():
             if lender != inventory:
                 own[lender] += own.pop(inventory)
-        models = {inventory: _train_pieces(text, inventory) for inventory, text in own.items()}
+        models = {one: _train_pieces(text, [one.script], one.pieces) for one, text in own.items()}
         return cls([_Part(one, models[lenders[one]], live[one]) for one in inventories])
+
+    @classmethod
+    def train_joint(
+        cls, words: Iterable[TaggedWord], inventories: Sequence[Inventory]
+    ) -> "Tokenizer":
+        """Learn one vocabulary from all words, of as many pieces as the live inventories have.
+
+        SentencePiece joins no letters of two scripts, so the result is kept as a model for each
+        script, which has the same pieces and spells alike.
+        """
+        tagged = list(words)
+        kinds = {(lang, script_of(word)) for word, lang in set(tagged)}
+        live = [one for one in inventories if (one.lang, one.script) in kinds]
+        firsts = {one.script: one for one in reversed(inventories)}
+        scripts = {one.script for one in live}
+        counts = Counter(word for word, _ in tagged if script_of(word) in scripts)
+        joint = _train_pieces(counts, scripts, sum(one.pieces for one in live))
+        processor = SentencePieceProcessor(model_proto=joint)
+        pieces = processor.id_to_piece(list(range(1, len(processor))))
+        letters = {script: _alphabet(script) | {WORD_START} for script in firsts}
+        for word in counts:
+            letters[script_of(word)].update(word)
+        sizes = {script: sum(map(own.issuperset, pieces)) for script, own in letters.items()}
+        return cls.train(
+            (TaggedWord(w, firsts[script_of(w)].lang) for w in counts.elements()),
+            [
+                one.model_copy(update={"pieces": sizes[one.script]})
+                for one in inventories
+                if one == firsts[one.script]
+            ],
+        )
 
     def spell(self, word: TaggedWord) -> tuple[int, ...] | None:
         """Return a word's tokens, or None if no inventory has its letters.
@@ -126,8 +157,8 @@ def _letters(word: str, inventory: Inventory) -> str:
     return english_in_devanagari(word)
 
 
-def _train_pieces(counts: dict[str, int], inventory: Inventory) -> bytes:
-    letters = {letter for word in counts for letter in word} | _alphabet(inventory.script)
+def _train_pieces(counts: dict[str, int], scripts: Iterable[str], pieces: int) -> bytes:
+    letters = {letter for word in counts for letter in word}.union(*map(_alphabet, scripts))
     counts = dict.fromkeys(sorted(letters), 1) | counts
     smallest = len(letters) + 2  # With <unk> and the word-start mark.
     model = io.BytesIO()
@@ -135,7 +166,7 @@ def _train_pieces(counts: dict[str, int], inventory: Inventory) -> bytes:
         sentence_iterator=(word for word, count in sorted(counts.items()) for _ in range(count)),
         model_writer=model,
         model_type="bpe",
-        vocab_size=max(inventory.pieces + 1, smallest) if len(counts) > len(letters) else smallest,
+        vocab_size=max(pieces + 1, smallest) if len(counts) > len(letters) else smallest,
         hard_vocab_limit=False,
         character_coverage=1.0,
         normalization_rule_name="identity",

@@ -230,3 +230,18 @@ def test_users_files_are_never_replaced(tmp_path, record, write, run):
     write("out/notes.txt")
     with pytest.raises(CsasrError, match=r"notes\.txt would be lost"):
         run(table)
+
+
+def test_fewer_hours_of_train_are_a_part_of_more(tmp_path, run, record, write):
+    record("call.flac", 30)
+    rows = [
+        {"id": f"u{n}", "audio": "call.flac", "text": "ok", "start": n, "end": n + 1}
+        for n in range(30)
+    ]
+    write("t.jsonl", "\n".join(map(json.dumps, rows)))
+    few, _ = run(tmp_path / "t.jsonl", train_hours=4.5 / 3600)
+    assert len(list((tmp_path / "out").rglob("*.wav"))) == len(few) == 5
+    more, _ = run(tmp_path / "t.jsonl", train_hours=11.5 / 3600)
+    assert len(more) == 12 and few.keys() < more.keys()
+    everything, report = run(tmp_path / "t.jsonl", train_hours=1)
+    assert len(everything) == 30 and "not the 1 of train_hours" in report.warnings[0]

@@ -23,7 +23,8 @@ def run(config: RecipeConfig, work: WorkDir) -> None:
     if config.text.spelling:
         spelling = spelling.updated(SpellingTable.read(config.text.spelling))
     words = Counter(w for s in sentences for w in spelling.apply(s) if w.word != UNINTELLIGIBLE)
-    tokenizer = Tokenizer.train(words.elements(), config.text.inventories)
+    train = Tokenizer.train_joint if config.text.joint else Tokenizer.train
+    tokenizer = train(words.elements(), config.text.inventories)
     lexicon = spell_words(words, tokenizer)
     if not lexicon:
         raise CsasrError(
