@@ -1,9 +1,10 @@
 """Reading a YAML config, with `key=value` overrides."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from copy import deepcopy
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 import yaml
 from pydantic import ValidationError
@@ -11,8 +12,30 @@ from pydantic import ValidationError
 from csasr.errors import CsasrError
 from csasr.files import read_text
 from csasr.recipe.config import RecipeConfig
+from csasr.settings import Settings
 
 DEMO_CONFIG = Path(__file__).parent / "demo" / "demo.yaml"
+
+_Settings = TypeVar("_Settings", bound=Settings)
+
+
+class Changes(NamedTuple):
+    """Dotted keys and their values, whose paths start from `folder`. Errors name their `origin`."""
+
+    values: Mapping[str, Any]
+    folder: Path
+    origin: str
+
+    @classmethod
+    def typed(cls, overrides: Sequence[str]) -> "Changes":
+        """Read the `key=value` arguments of `--set`."""
+        values = {}
+        for override in overrides:
+            dotted, equals, text = override.partition("=")
+            if not equals or not dotted.strip():
+                raise CsasrError(f"--set {override}: write key=value, such as train.epochs=5.")
+            values[dotted] = _parse(text, f"--set {dotted}")
+        return cls(values, Path(), "--set")
 
 
 class _Loader(yaml.SafeLoader):
@@ -30,12 +53,19 @@ class _Loader(yaml.SafeLoader):
 
 def load_config(path: Path, overrides: Sequence[str] = ()) -> RecipeConfig:
     """Return the validated config. Paths in `overrides` start from the working directory."""
-    values = _parse(read_text(path), str(path)) or {}
-    if not isinstance(values, dict):
-        raise CsasrError(f"{path}: a config is a mapping of sections, such as 'train:' and 'lm:'.")
+    return load_changed(path, [Changes.typed(overrides)])
+
+
+def load_changed(path: Path, changes: Sequence[Changes]) -> RecipeConfig:
+    """Return the validated config, after each of `changes` in turn."""
+    values = read_mapping(path, "sections, such as 'train:' and 'lm:'")
     values = {section: settings for section, settings in values.items() if settings is not None}
-    overridden = [_override(values, override) for override in overrides]
-    origin = f"{path} with --set" if overrides else str(path)
+    folders = [
+        (_set(values, dotted, value, own.origin), own.folder)
+        for own in changes
+        for dotted, value in own.values.items()
+    ]
+    origin = " with ".join([str(path), *(own.origin for own in changes if own.values)])
 
     def resolve(value: Any, key: tuple[str, ...]) -> Any:
         if isinstance(value, dict):
@@ -43,20 +73,29 @@ def load_config(path: Path, overrides: Sequence[str] = ()) -> RecipeConfig:
         if isinstance(value, list | tuple):
             return [resolve(member, key) for member in value]
         if isinstance(value, Path):
-            typed = any(key[: len(other)] == other for other in overridden)
-            return ((Path() if typed else path.parent) / os.path.expanduser(value)).resolve()  # noqa: PTH111
+            changed = (own for other, own in reversed(folders) if key[: len(other)] == other)
+            folder = next(changed, path.parent)
+            return (folder / os.path.expanduser(value)).resolve()  # noqa: PTH111
         return value
 
-    return _validate(resolve(_validate(values, origin).model_dump(), ()), origin)
+    as_written = validate(RecipeConfig, values, origin)
+    return validate(RecipeConfig, resolve(as_written.model_dump(), ()), origin)
+
+
+def read_mapping(path: Path, of_what: str) -> dict[str, Any]:
+    values = _parse(read_text(path), str(path)) or {}
+    if not isinstance(values, dict):
+        raise CsasrError(f"{path}: a config is a mapping of {of_what}.")
+    return values
 
 
 def dump_config(config: RecipeConfig) -> str:
     return yaml.safe_dump(config.model_dump(mode="json"), sort_keys=False, allow_unicode=True)
 
 
-def _validate(values: Any, origin: str) -> RecipeConfig:
+def validate(kind: type[_Settings], values: Any, origin: str) -> _Settings:
     try:
-        return RecipeConfig.model_validate(values)
+        return kind.model_validate(values)
     except ValidationError as error:
         first = error.errors()[0]
         key = ".".join(map(str, first["loc"]))
@@ -66,18 +105,17 @@ def _validate(values: Any, origin: str) -> RecipeConfig:
         raise CsasrError(f"{origin}: {key + ': ' if key else ''}{cause}") from error
 
 
-def _override(values: dict[str, Any], override: str) -> tuple[str, ...]:
-    dotted, equals, text = override.partition("=")
-    if not equals or not dotted.strip():
-        raise CsasrError(f"--set {override}: write key=value, such as train.epochs=5.")
+def _set(values: dict[str, Any], dotted: str, value: Any, origin: str) -> tuple[str, ...]:
     *sections, name = key = tuple(dotted.strip().split("."))
     if any(map(str.isdigit, key)):
-        raise CsasrError(f"--set {override}: a list is set whole, as in lm.text=[a.txt,b.txt].")
+        raise CsasrError(f"{origin} {dotted}: a list is set whole, as in lm.text=[a.txt,b.txt].")
     for section in sections:
         if not isinstance(values.get(section), dict):
             values[section] = {}
         values = values[section]
-    values[name] = _parse(text, f"--set {dotted}")
+    values[name] = deepcopy(value)
+    if key == ("corpus", "source") and value:  # The user's corpus takes the place of the config's.
+        values.pop("script", None)
     return key
 
 

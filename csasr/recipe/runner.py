@@ -12,6 +12,7 @@ from csasr.files import check_replaceable
 from csasr.recipe.config import RecipeConfig
 from csasr.recipe.fingerprint import fingerprint
 from csasr.recipe.plan import STAGES
+from csasr.recipe.stage_store import StageStore, file_versions
 from csasr.recipe.stamps import (
     Stamp,
     check_nothing_is_lost,
@@ -25,8 +26,13 @@ from csasr.recipe.work_dir import WorkDir
 logger = logging.getLogger(__name__)
 
 
-def run_recipe(config: RecipeConfig, work: WorkDir, first: int, last: int) -> None:
-    """Bring stages `first` to `last` up to date. The stages before them must have run."""
+def run_recipe(
+    config: RecipeConfig, work: WorkDir, first: int, last: int, store: StageStore | None = None
+) -> None:
+    """Bring stages `first` to `last` up to date. The stages before them must have run.
+
+    With a `store`, a stage that has run anywhere with the same key is taken from there.
+    """
     if not 0 <= first <= last < len(STAGES):
         raise CsasrError(
             f"Stages run from 0 to {len(STAGES) - 1}, and --stage cannot be past --stop-stage."
@@ -45,21 +51,35 @@ def run_recipe(config: RecipeConfig, work: WorkDir, first: int, last: int) -> No
         for number in range(first):
             _check_earlier(number, config, work)
         for number, own_settings in settings.items():
-            _run_stage(number, _key(number, own_settings, work), config, work)
+            _run_stage(number, _key(number, own_settings, work), config, work, store)
 
 
-def _run_stage(number: int, key: str, config: RecipeConfig, work: WorkDir) -> None:
+def is_up_to_date(config: RecipeConfig, work: WorkDir, last: int) -> bool:
+    """Tell whether `run_recipe` would find nothing to do up to stage `last`."""
+    return all(_is_current(number, config, work) for number in range(last + 1))
+
+
+def _run_stage(
+    number: int, key: str, config: RecipeConfig, work: WorkDir, store: StageStore | None
+) -> None:
     name, stamp = STAGES[number].name, read_stamp(number, work)
     if stamp.key == key:
         logger.info("Stage %d, %s: up to date", number, name)
         return
     check_nothing_is_lost(number, work, stamp)
-    logger.info("Stage %d, %s", number, name)
     stamp.outputs_before_retry = output_times(number, work)
     write_stamp(number, work, stamp)
-    started = time.monotonic()
+    if store and (shared := store.restore(number, key, work)):
+        write_stamp(number, work, shared)
+        logger.info("Stage %d, %s: shared", number, name)
+        return
+    logger.info("Stage %d, %s", number, name)
+    started, before = time.monotonic(), file_versions(work) if store else {}
     import_module(f"csasr.recipe.stages.{name}").run(config, work)
-    write_stamp(number, work, Stamp(key=key, run=uuid.uuid4().hex, files=list_files(number, work)))
+    stamp = Stamp(key=key, run=uuid.uuid4().hex, files=list_files(number, work))
+    if store:
+        store.keep(number, stamp, work, before)
+    write_stamp(number, work, stamp)
     logger.info("Stage %d took %.0f s", number, time.monotonic() - started)
 
 
@@ -71,11 +91,16 @@ def _check_earlier(number: int, config: RecipeConfig, work: WorkDir) -> None:
             f"Start from it: --stage {number}."
         )
     try:
-        current = stamp.key == _key(number, fingerprint(stage.settings(config)), work)
+        current = _is_current(number, config, work)
     except CsasrError:  # Its sources may be gone. The later stages don't need them.
         return
     if not current:
         logger.warning("Stage %d (%s) is out of date, but --stage skips it.", number, stage.name)
+
+
+def _is_current(number: int, config: RecipeConfig, work: WorkDir) -> bool:
+    key = read_stamp(number, work).key
+    return bool(key) and key == _key(number, fingerprint(STAGES[number].settings(config)), work)
 
 
 def _key(number: int, settings: str, work: WorkDir) -> str:

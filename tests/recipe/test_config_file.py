@@ -6,6 +6,7 @@ from csasr.errors import CsasrError
 from csasr.recipe.config_file import DEMO_CONFIG, dump_config, load_config
 
 CONF = Path(__file__).parents[2] / "egs" / "hinglish_8k" / "conf"
+RECIPES = [path for path in sorted(CONF.glob("*.yaml")) if "\narms:" not in path.read_text()]
 
 
 def load(tmp_path, text, *overrides):
@@ -15,7 +16,7 @@ def load(tmp_path, text, *overrides):
     return load_config(path, overrides)
 
 
-@pytest.mark.parametrize("path", [DEMO_CONFIG, *sorted(CONF.glob("*.yaml"))], ids=str)
+@pytest.mark.parametrize("path", [DEMO_CONFIG, *RECIPES], ids=str)
 def test_a_shipped_config_loads_and_so_does_its_dump(path, tmp_path):
     config = load_config(path)
     assert load(tmp_path, dump_config(config)) == config
@@ -26,6 +27,11 @@ def test_paths_start_from_the_file_or_for_overrides_from_the_shell(tmp_path, mon
     config = load(tmp_path, "lm: {text: [a.txt]}\ncorpus: {source: x}", "corpus.source=calls")
     assert config.lm.text == [tmp_path / "conf" / "a.txt"]
     assert config.corpus.source == tmp_path / "calls"
+
+
+def test_a_source_on_the_command_line_replaces_the_script(tmp_path):
+    corpus = load(tmp_path, "corpus: {script: make.py}", "corpus.source=/calls").corpus
+    assert (corpus.source, corpus.script) == (Path("/calls"), None)
 
 
 def test_a_config_as_people_save_and_type_it(tmp_path):

@@ -1,0 +1,1 @@
+"""Variants of one recipe, run from one file and compared."""
