@@ -1,8 +1,10 @@
 """How likely each frame of a call is to be speech, by Silero's voice activity detector."""
 
+from collections.abc import Mapping
 from functools import cache
 from importlib.metadata import distribution
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import onnxruntime
@@ -14,6 +16,7 @@ FRAME = 256
 """Samples in a frame: 32 ms."""
 
 _CONTEXT = 32
+_RATE = np.array(SAMPLE_RATE, np.int64)
 # The detector misses both faint and clipped speech, so recent peaks are brought to one level.
 # A peak fades by 7 dB a second, or loud ringing would hide a soft voice after it.
 _PEAK, _MAX_GAIN, _PEAK_DECAY = 0.15, 300.0, 0.975
@@ -23,30 +26,67 @@ _PEAK, _MAX_GAIN, _PEAK_DECAY = 0.15, 300.0, 0.975
 _SPEECH, _RECENT, _MAX_AGE = 0.95, 96, 48
 
 
+class Activity(NamedTuple):
+    """One frame's probability of speech, whatever its level, and its energy."""
+
+    probability: float
+    energy: float
+
+
 class SpeechDetector:
-    """Follows one channel, frame by frame."""
+    """Follows one channel. `detect` runs those of many channels together."""
 
     def __init__(self) -> None:
-        self._window = np.zeros((1, _CONTEXT + FRAME), np.float32)
-        self._state = np.zeros((2, 1, 128), np.float32)
-        self._rate = np.array(SAMPLE_RATE, np.int64)
+        self.context = np.zeros(_CONTEXT, np.float32)
+        self.state = np.zeros((2, 128), np.float32)
         self._peak = 0.0
         self._age, self._since_speech = 0, _RECENT
 
-    def __call__(self, frame: Samples) -> float:
-        """Return the probability of speech in the next `FRAME` samples, whatever their level."""
-        centred = frame - frame.mean()
-        self._peak = max(float(np.abs(centred).max()), _PEAK_DECAY * self._peak)
-        self._window[0, :_CONTEXT] = self._window[0, -_CONTEXT:]
-        self._window[0, _CONTEXT:] = _gain(self._peak) * centred
-        inputs = {"input": self._window, "state": self._state, "sr": self._rate}
-        output, self._state = _network("silero_vad.onnx").run(None, inputs)
-        probability = float(output[0, 0])
+    def gain(self, peak: float) -> float:
+        """Return the gain for the next frame, which has this peak."""
+        self._peak = max(peak, _PEAK_DECAY * self._peak)
+        return _gain(self._peak)
+
+    def is_stale_after(self, probability: float) -> bool:
+        """Take the next frame's result, and tell whether the network must now start afresh."""
         self._age += 1
         self._since_speech = 0 if probability > _SPEECH else self._since_speech + 1
-        if self._age >= _MAX_AGE and self._since_speech < _RECENT:
-            self._state, self._age = np.zeros_like(self._state), 0
-        return probability
+        if is_stale := self._age >= _MAX_AGE and self._since_speech < _RECENT:
+            self._age = 0
+        return is_stale
+
+
+def detect(channels: Mapping[SpeechDetector, Samples]) -> dict[SpeechDetector, list[Activity]]:
+    """Return the activity in each channel's next samples, which must be whole frames."""
+    found: dict[SpeechDetector, list[Activity]] = {detector: [] for detector in channels}
+    counts = {detector: len(samples) // FRAME for detector, samples in channels.items()}
+    # Longest first, so that the channels with a frame left are always the first few.
+    detectors = sorted(filter(counts.get, counts), key=counts.__getitem__, reverse=True)
+    if not detectors:
+        return found
+    signal = np.zeros((len(detectors), _CONTEXT + counts[detectors[0]] * FRAME), np.float32)
+    for row, detector in zip(signal, detectors, strict=True):
+        row[:_CONTEXT] = detector.context
+        row[_CONTEXT : _CONTEXT + counts[detector] * FRAME] = channels[detector]
+    frames = signal[:, _CONTEXT:].reshape(len(detectors), -1, FRAME)
+    frames -= frames.mean(axis=2, keepdims=True)
+    peaks, energies = np.abs(frames).max(axis=2).tolist(), np.square(frames).mean(axis=2).tolist()
+    state = np.stack([detector.state for detector in detectors], axis=1)
+    for number in range(frames.shape[1]):
+        gains = [detector.gain(peaks[row][number]) for row, detector in enumerate(detectors)]
+        windows = signal[: len(detectors), number * FRAME : (number + 1) * FRAME + _CONTEXT]
+        windows[:, _CONTEXT:] *= np.array(gains, np.float32)[:, None]
+        inputs = {"input": windows, "state": state[:, : len(detectors)], "sr": _RATE}
+        output, state = _network("silero_vad.onnx").run(None, inputs)
+        for row, (probability,) in enumerate(output.tolist()):
+            found[detectors[row]].append(Activity(probability, energies[row][number]))
+            if detectors[row].is_stale_after(probability):
+                state[:, row] = 0
+        while detectors and counts[detectors[-1]] == number + 1:
+            done = detectors.pop()
+            done.context = windows[len(detectors), -_CONTEXT:].copy()
+            done.state = state[:, len(detectors)].copy()
+    return found
 
 
 def second_opinion(samples: Samples) -> float:

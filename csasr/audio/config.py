@@ -20,12 +20,16 @@ class FbankConfig(Settings):
     high_freq: float = Field(default=3600.0, ge=3000, le=SAMPLE_RATE / 2)
 
 
-class SegmenterConfig(Settings):
-    """Where a channel is cut into segments. Times are in seconds."""
+class GateConfig(Settings):
+    """Speech starts at the first of these probabilities, and goes on down to the second."""
 
-    # Speech starts at the first of these probabilities, and goes on down to the second.
     onset: float = Field(default=0.4, gt=0, lt=1)
     offset: float = Field(default=0.15, gt=0, lt=1)
+
+
+class SegmenterConfig(GateConfig):
+    """Where a channel is cut into segments. Times are in seconds."""
+
     # A pause this long ends a segment, and half of it is kept on each side of the speech.
     pause: float = Field(default=1.3, ge=0.2, le=4)
     max_length: float = Field(default=15.0, ge=8, le=20)

@@ -6,8 +6,8 @@ from itertools import groupby
 import numpy as np
 from numpy.typing import NDArray
 
-from csasr.audio.activity import FRAME, SpeechDetector
-from csasr.audio.config import SAMPLE_RATE, SegmenterConfig
+from csasr.audio.activity import FRAME, Activity, SpeechDetector, detect
+from csasr.audio.config import SAMPLE_RATE, GateConfig, SegmenterConfig
 from csasr.audio.reading import Samples
 
 
@@ -40,15 +40,35 @@ class Segment:
     overlap: int = 0
 
 
+class SpeechGate:
+    """Decides, frame by frame, what counts as speech."""
+
+    def __init__(self, config: GateConfig) -> None:
+        self._onset, self._offset = config.onset, config.offset
+        self._voice_energy, self._was_speech = 0.0, False
+
+    def __call__(self, frame: Activity, in_segment: bool) -> bool:
+        probability, energy = frame
+        if probability >= self._onset:
+            self._voice_energy += _VOICE_SMOOTHING * (energy - self._voice_energy)
+            self._was_speech = True
+        else:
+            self._was_speech = in_segment and (
+                (self._was_speech and probability >= self._offset)
+                or (probability >= _FAINT_HOPE and energy >= self._voice_energy / 2)
+            )
+        return self._was_speech
+
+
 class Segmenter:
     """Takes 8 kHz packets of any size. The segments do not depend on the packets' sizes."""
 
     def __init__(self, config: SegmenterConfig | None = None) -> None:
-        self._config = config = config or SegmenterConfig()
+        config = config or SegmenterConfig()
         self._padding, self._max_length = _frames(config.pause / 2), _frames(config.max_length)
-        self._detector = SpeechDetector()
+        self._detector, self._gate = SpeechDetector(), SpeechGate(config)
         self._unframed: Samples = np.empty(0, np.float32)
-        self._start, self._voice_energy = 0, 0.0
+        self._start = 0
         self._frames: list[Samples] = []
         self._activity: list[float] = []
         self._is_speech: list[bool] = []
@@ -58,7 +78,8 @@ class Segmenter:
         samples = np.concatenate([self._unframed, packet], dtype=np.float32)
         whole = len(samples) - len(samples) % FRAME
         self._unframed = samples[whole:]
-        ended = map(self._step, samples[:whole].reshape(-1, FRAME))
+        [activity] = detect({self._detector: samples[:whole]}).values()
+        ended = map(self._step, samples[:whole].reshape(-1, FRAME), activity)
         return [segment for segment in ended if segment]
 
     def finish(self) -> list[Segment]:
@@ -69,11 +90,10 @@ class Segmenter:
         self._frames.append(self._unframed)
         return [self._cut(len(self._frames) - max(0, quiet + 1 - self._padding))]
 
-    def _step(self, frame: Samples) -> Segment | None:
-        probability = self._detector(frame)
+    def _step(self, frame: Samples, activity: Activity) -> Segment | None:
         self._frames.append(frame)
-        self._activity.append(probability)
-        self._is_speech.append(self._decide(probability, float(frame.var())))
+        self._activity.append(activity.probability)
+        self._is_speech.append(self._gate(activity, any(self._is_speech)))
         length = len(self._frames)
         if not any(self._is_speech):
             self._drop(max(0, length - self._padding))
@@ -84,16 +104,6 @@ class Segmenter:
             return None
         gap, middle = self._longest_gap()
         return self._cut(middle) if gap >= _MIN_GAP else self._cut(length, _OVERLAP)
-
-    def _decide(self, probability: float, energy: float) -> bool:
-        if probability >= self._config.onset:
-            self._voice_energy += _VOICE_SMOOTHING * (energy - self._voice_energy)
-            return True
-        if not any(self._is_speech):
-            return False
-        if self._is_speech[-1] and probability >= self._config.offset:
-            return True
-        return probability >= _FAINT_HOPE and energy >= self._voice_energy / 2
 
     def _longest_gap(self) -> tuple[int, int]:
         """Return the length and the middle of the longest pause that leaves enough before it."""

@@ -33,8 +33,8 @@ CHECKS = (
     Check(
         "silero-vad",
         "finding speech",
-        "import numpy; from csasr.audio.activity import FRAME, SpeechDetector\n"
-        "SpeechDetector()(numpy.zeros(FRAME, 'float32'))",
+        "import numpy; from csasr.audio.segmenter import Segmenter\n"
+        "Segmenter().push(numpy.zeros(800, 'float32'))",
     ),
     Check(
         "cmudict",

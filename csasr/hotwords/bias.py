@@ -50,6 +50,10 @@ class Bias:
             raise CsasrError("These hotwords were compiled for another model. Compile them again.")
 
 
+Hotwords = Iterable[str | Hotword] | str | Path | Bias
+"""Phrases, the path of a file of them, or what `Recognizer.compile_hotwords` returned."""
+
+
 def compile_hotwords(hotwords: Iterable[str | Hotword] | Path, speller: Speller) -> Bias:
     """Return the bias for a file's hotwords, or for these. A string is read as a line of a file.
 

@@ -64,10 +64,12 @@ def make_graph(
     return replace(graph, scales=model.tuning.scales)
 
 
-def open_graph(model: Model, folder: Path | None) -> Graph:
+def open_graph(model: Model, folder: str | Path | Graph | None) -> Graph:
     """Return the graph in `folder`, or without one, that of the model's own LM, built only once."""
+    if isinstance(folder, Graph):
+        return folder
     if folder:
-        return Graph.load(folder, model.tokens)
+        return Graph.load(Path(folder), model.tokens)
     if isinstance(model, OutsideModel):
         return make_graph(model)
     sources = [model.exported(model.lexicon_file), model.exported(model.lm_file)]

@@ -41,7 +41,11 @@ class Passage:
 def levelled(samples: Samples) -> Samples:
     """Return the samples without a DC offset, and louder if they are very quiet."""
     centred = samples - samples.mean()
-    return centred * np.float32(max(1, _PEAK / max(np.abs(centred).max(), _PEAK / _MAX_GAIN)))
+    return centred * gain_for(np.abs(centred).max())
+
+
+def gain_for(peak: float) -> np.float32:
+    return np.float32(max(1, _PEAK / max(peak, _PEAK / _MAX_GAIN)))
 
 
 def handover(segment: Segment, log_probs: LogProbs, decoder: Decoder, bias: Bias | None) -> int:

@@ -12,9 +12,9 @@ from csasr.audio.config import SegmenterConfig
 from csasr.audio.reading import SAMPLE_RATE, AudioError
 from csasr.audio.segmenter import Segment
 from csasr.hotwords.bias import Bias
+from csasr.recognizer.networks import Networks
 from csasr.recognizer.noise_check import is_speech, is_steady
 from csasr.recognizer.passages import Passage, handover, levelled
-from csasr.runtime.onnx_model import OnnxModel
 from csasr.search.decoder import Decoder
 
 _QUEUED_FOR_EACH_WORKER = 6
@@ -40,7 +40,7 @@ class Pipeline:
     The network and the decoder may still be loading. Each is awaited only when it is needed.
     """
 
-    network: Future[OnnxModel]
+    networks: Networks
     decoder: Future[Decoder]
     segmenter: SegmenterConfig
     pool: ThreadPoolExecutor
@@ -62,7 +62,7 @@ class Pipeline:
 
     def wait(self) -> None:
         """Wait for the loading to end, and raise its errors."""
-        self.network.result()
+        self.networks.wait()
         self.decoder.result()
 
     def _submit(self, number: int, audio: Audio, bias: Bias | None) -> Iterator[_Job]:
@@ -89,7 +89,7 @@ class Pipeline:
     ) -> _Heard:
         if is_steady(segment):
             return _Heard()
-        log_probs = self.network.result().log_probs(levelled(segment.samples))
+        log_probs = self.networks.whole().log_probs(levelled(segment.samples))
         decoder = self.decoder.result()
         start, shift = segment.start / SAMPLE_RATE, decoder.frame_shift
         end = handover(segment, log_probs, decoder, bias)

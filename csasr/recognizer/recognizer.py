@@ -1,38 +1,39 @@
 """Recognition with an exported model. It loads neither torch nor k2."""
 
-from collections import deque
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 
 from csasr.audio.calls import Audio
 from csasr.audio.config import SegmenterConfig
-from csasr.audio.reading import AudioError
+from csasr.audio.packets import Encoding, PacketQueue
+from csasr.audio.reading import SAMPLE_RATE, AudioError
 from csasr.cores import usable_cores
 from csasr.errors import CsasrError
 from csasr.graph.config import SearchConfig
+from csasr.graph.graph import Graph
 from csasr.graph.scales import Scales
-from csasr.hotwords.bias import Bias, compile_hotwords
-from csasr.lattice.rescorer import Rescorer, Turn
+from csasr.hotwords.bias import Bias, Hotwords, compile_hotwords
+from csasr.lattice.rescorer import Rescorer
 from csasr.recognizer.graphs import open_graph
+from csasr.recognizer.live.announcer import Announcer
+from csasr.recognizer.live.channel import Channel
+from csasr.recognizer.live.config import StreamConfig
+from csasr.recognizer.live.stream import Stream
+from csasr.recognizer.networks import Networks, in_background
 from csasr.recognizer.passages import Passage
 from csasr.recognizer.pipeline import Pipeline
+from csasr.recognizer.second_pass import SecondPass
 from csasr.results import Transcript, Word
 from csasr.runtime.model_folder import ModelFolder
 from csasr.runtime.named_models import open_model
-from csasr.runtime.onnx_model import OnnxModel
+from csasr.runtime.streaming_config import Precision
 from csasr.search.decoder import Decoder
-from csasr.text.hotwords import Hotword
 from csasr.text.output import OutputScript, check_script, write_as
-
-Hotwords = Iterable[str | Hotword] | str | Path | Bias
-"""Phrases, the path of a file of them, or what `Recognizer.compile_hotwords` returned."""
 
 # Each segment in the network takes memory of its own. Further cores help with those segments.
 _MAX_WORKERS = 4
-_RESCORED_AT_ONCE, _TURNS_OF_CONTEXT = 8, 8
 
 
 class Recognizer:
@@ -52,7 +53,7 @@ class Recognizer:
     def load(
         cls,
         model: str | Path | None = None,
-        graph: str | Path | None = None,
+        graph: str | Path | Graph | None = None,
         search: SearchConfig | None = None,
         *,
         rescorer: Rescorer | None = None,
@@ -61,6 +62,8 @@ class Recognizer:
         threads: int | None = None,
         workers: int | None = None,
         wait: bool = True,
+        live: bool = False,
+        precision: Precision = "int8",
     ) -> "Recognizer":
         """Open a model: by default the starter model, with the graph of its own LM.
 
@@ -71,6 +74,8 @@ class Recognizer:
                 every core and is done soonest. The default gets through the most audio.
             wait: If false, return while the network and the graph load. Their errors then come
                 from the first use.
+            live: Whether to load the network for `stream` first, and the other only if need be.
+            precision: Of the streaming network: "int8" or "float".
         """
         threads = usable_cores() if threads is None else threads
         workers = min(threads, _MAX_WORKERS if workers is None else workers)
@@ -79,22 +84,26 @@ class Recognizer:
         if scales and not rescorer:
             raise CsasrError("These scales are for a rescorer. Save a search's in its graph.")
         folder = open_model(model)
-        tokens, config = folder.tokens, search or folder.tuning.search
-
-        def load_decoder() -> Decoder:
-            hlg = open_graph(folder, Path(graph) if graph else None)
-            return Decoder(hlg, tokens, config, folder.info.frame_shift)
-
-        loaders = ThreadPoolExecutor(2)
+        decoder = _load_decoder(folder, graph, search or folder.tuning.search)
         # The workers share one session, whose other threads help whichever of them is in it.
-        network = loaders.submit(OnnxModel, folder, threads - workers + 1)
-        decoder = loaders.submit(load_decoder)
-        loaders.shutdown(wait=False)
+        networks = Networks(folder, threads - workers + 1, precision, live)
         pool = ThreadPoolExecutor(workers)
-        pipeline = Pipeline(network, decoder, segmenter or SegmenterConfig(), pool, workers)
+        pipeline = Pipeline(networks, decoder, segmenter or SegmenterConfig(), pool, workers)
         if wait:
             pipeline.wait()
         return cls(folder, pipeline, rescorer, scales)
+
+    def with_graph(self, graph: str | Path | Graph | None) -> "Recognizer":
+        """Return a recognizer that shares this one's networks and settings, but for the graph."""
+        decoder = _load_decoder(self._model, graph, self._pipeline.decoder.result().config)
+        pipeline = replace(self._pipeline, decoder=decoder)
+        pipeline.wait()
+        return Recognizer(self._model, pipeline, self._rescorer, self._scales)
+
+    @property
+    def streams_natively(self) -> bool:
+        """Whether a stream goes through the network once, in chunks. If not, it costs far more."""
+        return self._model.info.config.encoder is None
 
     def compile_hotwords(self, hotwords: Hotwords | None) -> Bias | None:
         """Return a list in the form that the search takes, to use it many times."""
@@ -103,7 +112,11 @@ class Recognizer:
         if isinstance(hotwords, str) and not Path(hotwords).exists():
             raise CsasrError(f"{hotwords}: no such file of hotwords. Give phrases as a list.")
         phrases = Path(hotwords) if isinstance(hotwords, str) else hotwords
-        return compile_hotwords(phrases, self._model)
+        bias = compile_hotwords(phrases, self._model)
+        if self._pipeline.decoder.done():
+            # The first search with it would do this otherwise, and hold up other live calls.
+            self._pipeline.decoder.result().vocabulary.known(bias)
+        return bias
 
     def transcribe(
         self,
@@ -151,7 +164,7 @@ class Recognizer:
         for channels, passages in self._pipeline.run(calls, bias):
             words: dict[int, list[Word]] = {channel: [] for channel in channels}
             try:
-                for passage in self._rescored(passages):
+                for passage in self._second_pass().over(passages):
                     words[passage.channel] += passage.transcript.words
             except AudioError as error:
                 yield error
@@ -164,19 +177,38 @@ class Recognizer:
     def passages(self, audio: Audio, hotwords: Hotwords | None = None) -> Iterator[Passage]:
         """Yield each segment's lattice and words as they come, each channel's in time order."""
         for _, passages in self._pipeline.run([audio], self.compile_hotwords(hotwords)):
-            yield from self._rescored(passages)
+            yield from self._second_pass().over(passages)
 
-    def _rescored(self, passages: Iterator[Passage]) -> Iterator[Passage]:
-        if self._rescorer is None:
-            yield from passages
-            return
-        context: deque[str] = deque(maxlen=_TURNS_OF_CONTEXT)
-        while batch := list(islice(passages, _RESCORED_AT_ONCE)):
-            turns = []
-            for passage in batch:
-                id = f"{passage.channel}-{passage.start:.2f}"
-                turns.append(Turn(id, passage.lattice, tuple(context)))
-                context.append(passage.transcript.text)
-            for passage, lattice in zip(batch, self._rescorer(turns), strict=True):
-                weighted = replace(lattice, scales=self._scales or lattice.scales)
-                yield Passage.of(passage.channel, passage.start, weighted)
+    def stream(
+        self,
+        hotwords: Hotwords | None = None,
+        script: OutputScript = "mixed",
+        digits: bool = False,
+        *,
+        sample_rate: int = SAMPLE_RATE,
+        encoding: Encoding = "pcm16",
+        config: StreamConfig | None = None,
+    ) -> Stream:
+        """Start to recognise one live channel.
+
+        Args:
+            digits: Whether finals have numbers as digits. Partial results have them as words.
+            encoding: Of packets that are bytes: "pcm16" (little-endian), "mulaw" or "alaw".
+        """
+        config = config or StreamConfig()
+        announcer = Announcer(script, digits, config.alternatives, self._second_pass())
+        packets, decoder = PacketQueue(sample_rate, encoding), self._pipeline.decoder.result()
+        channel = Channel(packets, self._pipeline.networks.scorers(), decoder, announcer, config)
+        stream = Stream(channel, self.compile_hotwords)
+        stream.set_hotwords(hotwords)
+        return stream
+
+    def _second_pass(self) -> SecondPass:
+        return SecondPass(self._rescorer, self._scales)
+
+
+def _load_decoder(
+    model: ModelFolder, graph: str | Path | Graph | None, config: SearchConfig
+) -> Future[Decoder]:
+    tokens, shift = model.tokens, model.info.frame_shift
+    return in_background(lambda: Decoder(open_graph(model, graph), tokens, config, shift))

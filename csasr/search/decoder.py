@@ -1,6 +1,6 @@
 """Lattice decoding without torch or k2."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 
@@ -21,7 +21,7 @@ from csasr.search.jumps import MORE_LINKS, MORE_NODES
 from csasr.search.lattice_builder import BLOCK_FRAMES, LatticeBuilder
 from csasr.search.listener import Listener, with_hotwords
 from csasr.search.token_passing import pass_tokens
-from csasr.search.trellis import LINK, end_links
+from csasr.search.trellis import LINK, Links, end_links
 from csasr.text.tokens import TokenTable
 
 
@@ -65,12 +65,15 @@ class Decoder:
 
     def best_path(self, log_probs: LogProbs, scales: Scales | None = None) -> Transcript:
         """Return one utterance's best words, sooner than by a lattice but without confidences."""
-        words = best_words(
-            self.graph, self.tokens, self.config, scales or self.graph.scales, log_probs
-        )
+        scales = scales or self.graph.scales
+        return self.timed(best_words(self.graph, self.tokens, self.config, scales, log_probs))
+
+    def timed(self, words: Iterable[tuple[str, str, int, int]], start: float = 0.0) -> Transcript:
+        """Turn symbols with their language and frames into words. Frame 0 is at `start`."""
         shift = self.frame_shift
         timed = tuple(
-            Word(word, lang, start * shift, end * shift) for word, lang, start, end in words
+            Word(word, lang, start + first * shift, start + end * shift)
+            for word, lang, first, end in words
         )
         return join_pieces(timed) if self.graph.of_pieces else Transcript(timed)
 
@@ -131,7 +134,8 @@ class Search:
         edit = partial(with_hotwords, listeners=self._listeners, tokens=self._decoder.tokens)
         return self._builder.finish(ends, edit if self._listeners else None)
 
-    def _search(self, log_probs: LogProbs) -> None:
+    def _search(self, log_probs: LogProbs) -> Links:
+        """Search frames of one block, and return their links."""
         config = self._decoder.config
         frames, self._after_blank = frames_to_search(
             log_probs, config.blank_threshold, self._after_blank
@@ -151,3 +155,4 @@ class Search:
             )  # fmt: skip
         self._num_links += num_links
         self._num_frames += len(log_probs)
+        return links[:num_links]

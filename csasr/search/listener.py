@@ -91,12 +91,33 @@ class Listener:
         """Listen no more, and free the memory for it."""
         self._spotter, self._end_frame = None, frame
 
+    def has_rivals(self, links: Links) -> bool:
+        """Tell whether these links have a listed word that its bonus may yet lift to the top."""
+        listed, labels = self._known.listed, links["word"]
+        for hit in np.flatnonzero(listed.take(labels, mode="clip") & (labels < len(listed))):
+            first, stop = links["frame"].searchsorted(links["frame"][hit] + np.arange(2))
+            if links["score"][hit] > links["score"][first:stop].max() - self._rules.lattice_beam:
+                return True
+        return False
+
+    def spell_out(
+        self, label: int, start: int, end: int, tokens: TokenTable
+    ) -> list[tuple[str, str, int, int]]:
+        """Return the words of a jump over these frames, each with its language, start and end."""
+        if len(self._heard) > 1:
+            heard = np.concatenate(self._heard)
+            self._heard = [heard[heard["sounds"] > _AUDIBLE]]
+        ending = (label - self.labels.start) // 2
+        words = self.bias.phrases[self.bias.trie.endings[ending]["phrase"]].words
+        said = self.bias.readings[ending].split()
+        sizes = list(map(len, said if len(said) == len(words) else words))
+        places = _place(sizes, start, end, self._heard[0], tokens)
+        return [(word, *place) for word, place in zip(words, places, strict=True)]
+
     def jumps(self, lattice: Lattice, tokens: TokenTable) -> Iterator[tuple[list[int], Chain]]:
         """Yield each arc that is a jump, and the words that replace it."""
         labels = lattice.arcs["word"]
         own = np.flatnonzero((labels >= self.labels.start) & (labels < self.labels.stop))
-        heard = np.concatenate(self._heard)
-        heard = heard[heard["sounds"] > _AUDIBLE]
         mark = WORD_START if lattice.of_pieces else ""
         placed: dict[tuple[int, int, int], list[tuple[int, int, int]]] = {}
         for arc, (src, dst, label, _, start, end), am, doubt in zip(
@@ -108,11 +129,9 @@ class Listener:
             number, _, log_prior = self.bias.trie.endings[ending].tolist()
             words = self.bias.phrases[number].words
             if (ending, start, end) not in placed:
-                said = self.bias.readings[ending].split()
-                sizes = list(map(len, said if len(said) == len(words) else words))
                 placed[ending, start, end] = [
                     (lattice.langs.index(lang), first, stop)
-                    for lang, first, stop in _place(sizes, start, end, heard, tokens)
+                    for _, lang, first, stop in self.spell_out(label, start, end, tokens)
                 ]
             lms = list(map(self._vocabulary.lm_score, words))
             prior = self._rules.take_off + self._weights.prior * log_prior + doubt

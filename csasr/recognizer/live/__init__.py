@@ -1,0 +1,1 @@
+"""Recognising calls while they go on."""

@@ -1,0 +1,120 @@
+"""The search of one live utterance: what it has heard, what is stable, and where it should end."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from csasr.audio.reading import SAMPLE_RATE
+from csasr.hotwords.bias import Bias
+from csasr.recognizer.live.config import StreamConfig
+from csasr.recognizer.live.tape import Tape
+from csasr.recognizer.noise_check import is_speech, is_steady
+from csasr.recognizer.passages import Passage
+from csasr.results import Transcript, Word
+from csasr.runtime.windows import LogProbs
+from csasr.search.decoder import Decoder
+from csasr.search.live import LiveSearch
+
+# Until the detector has been this sure of speech, words are not shown.
+_WORTH_SHOWING = 0.9
+# Past `max_length`, the gap that ends an utterance shrinks from this to nothing, so quickly.
+_GAP, _SHRINKING, _OVERTIME = 0.3, 3.0, 5.0
+
+
+class Utterance:
+    """It goes from frames to words as the graph spells them.
+
+    Attributes:
+        start: Its first sample's place in the call.
+        words: Those of the last partial result, of which the first `stable` will not change.
+    """
+
+    def __init__(
+        self,
+        decoder: Decoder,
+        tape: Tape,
+        start: int,
+        hotwords: Bias | None,
+        has_previews: bool,
+        may_settle: bool,
+    ) -> None:
+        self.start, self.search = start, LiveSearch(decoder, hotwords)
+        self.words: tuple[Word, ...] = ()
+        self.stable = 0
+        self._decoder, self._tape, self._may_settle = decoder, tape, may_settle
+        self._has_previews, self._is_believed = has_previews, False
+        self._log_probs: list[LogProbs] = []
+        self._previewed: tuple[Word, ...] = ()
+        self._seen: tuple[list[int], int] | None = [], 0
+
+    @property
+    def end(self) -> int:
+        """The place after the last frame that was searched."""
+        return self.start + round(self.search.seconds * SAMPLE_RATE)
+
+    def advance(self, log_probs: LogProbs, hotwords: Bias | None) -> None:
+        self.search.set_hotwords(hotwords)
+        self.search.advance(log_probs)
+        if self._has_previews:
+            self._log_probs.append(log_probs)
+
+    def preview(self, log_probs: LogProbs, hotwords: Bias | None) -> None:
+        """Guess at the words to come from frames that may yet change."""
+        frames = np.concatenate([*self._log_probs, log_probs])
+        [lattice] = self._decoder.decode([frames], hotwords=hotwords)
+        self._previewed = lattice.best_path().shifted(self.start / SAMPLE_RATE).words
+        self._seen = None
+
+    def is_over(self, config: StreamConfig) -> bool:
+        """Tell whether to end it although the detector has found no pause, as in loud babble."""
+        search = self.search
+        overtime = search.seconds - config.max_length
+        if overtime < 0:
+            return bool(search.symbols) and search.quiet_seconds >= 2 * config.pause + _GAP
+        gap = max(0, _GAP * (1 - overtime / _SHRINKING))
+        return overtime >= _OVERTIME or (search.between_words and search.quiet_seconds > gap)
+
+    def update(self) -> bool:
+        """Bring `words` and `stable` up to date, and tell whether their text or count changed."""
+        seen = [symbol[0] for symbol in self.search.symbols], self.search.settled
+        if seen == self._seen or not (self._is_believed or self._is_worth_showing()):
+            return False
+        self._seen, before = seen, (_spelled(self.words), self.stable)
+        searched, settled = self.search.words(self.start / SAMPLE_RATE)
+        words = self.keeping_stable(searched).words
+        if self._may_settle and settled > self.stable and self.is_speech(searched):
+            self.stable = min(settled, len(words))
+        previewed = self._previewed
+        if previewed and previewed[-1].end * SAMPLE_RATE > self.end:
+            words = _joined(words[: self.stable], previewed)
+        self.words = words
+        return (_spelled(words), self.stable) != before
+
+    def finish(self) -> Passage:
+        return Passage.of(0, self.start / SAMPLE_RATE, self.search.finish())
+
+    def is_speech(self, transcript: Transcript) -> bool:
+        """Tell whether to believe these words. Once some are believed, all are."""
+        if not self._is_believed:
+            segment = self._tape.segment(self.start, self.end)
+            is_varied = len(segment.activity) > 0 and not is_steady(segment)
+            self._is_believed = is_varied and is_speech(segment, transcript)
+        return self._is_believed
+
+    def keeping_stable(self, transcript: Transcript) -> Transcript:
+        """Return it with the words that were declared stable, which it nearly always has."""
+        return Transcript(_joined(self.words[: self.stable], transcript.words))
+
+    def _is_worth_showing(self) -> bool:
+        return self._tape.peak_probability(self.start) >= _WORTH_SHOWING
+
+
+def _spelled(words: Sequence[Word]) -> list[tuple[str, str]]:
+    return [(word.word, word.lang) for word in words]
+
+
+def _joined(first: tuple[Word, ...], words: tuple[Word, ...]) -> tuple[Word, ...]:
+    """Return `words` if they begin with `first`, or else `first` and those that come after it."""
+    if _spelled(words[: len(first)]) == _spelled(first):
+        return words
+    return (*first, *(word for word in words if word.start + word.end > 2 * first[-1].end))
