@@ -1,16 +1,12 @@
 """The recipe's corpus for a pair of languages that has no code-switched data."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 from random import Random
-from typing import Any
 
 from csasr.data.config import PrepareConfig
-from csasr.data.entries import Command, Entry, Url
-from csasr.data.report import describe
-from csasr.data.sources import read_source
 from csasr.data.synthesis.corpus import synthesise, write_table
 from csasr.data.synthesis.espeak_prompt import EspeakPrompt, draw_voice
 from csasr.errors import CsasrError
@@ -20,7 +16,7 @@ from csasr.mixing.equivalence import Words
 from csasr.mixing.mixer import Mixer
 from csasr.mixing.parallel import sentence_words
 from csasr.mixing.splicing import splice
-from csasr.mixing.word_bank import WordBank
+from csasr.mixing.word_bank import WordBank, read_recordings
 from csasr.text.spoken import readings_of
 
 logger = logging.getLogger(__name__)
@@ -59,15 +55,17 @@ def make_mixed_corpus(
         if words in unseen:
             continue
         if mixed and config.speech == "spliced":
-            to_splice.append(_said(words))
+            to_splice.append(words)
         else:
             prompts.append(_prompt(words, matrix, "train", Random(f"{config.seed} {number}")))
     train = folder / "train.jsonl"
-    rows = _recorded_rows(sets.get("train")) + _unique(synthesise(prompts, audio))
+    recorded = read_recordings(sets["train"]) if "train" in sets else []
+    rows = [asdict(entry) | (entry.conditions or {}) for entry in recorded]
+    rows += synthesise(prompts, audio)
     if to_splice:
         write_table(train, rows)
-        bank = WordBank(read_source(train).entries if rows else (), config.word_times)
-        rows += _unique(splice(to_splice, bank, audio, prepare, config.seed))
+        bank = WordBank(read_recordings(train) if rows else (), config.word_times)
+        rows += splice(to_splice, bank, audio, prepare, config.seed)
     write_table(train, rows)
 
     for name, sentences in held_out.items():
@@ -76,7 +74,7 @@ def make_mixed_corpus(
             # Line-parallel sets get the same voices and noise levels, so that they compare.
             rng = Random(f"{name == 'dev'} {number}")
             prompts.append(_prompt(words, matrix, name, rng, round(rng.uniform(*config.snr_db), 1)))
-        write_table(folder / f"{name}.jsonl", _unique(synthesise(prompts, audio)))
+        write_table(folder / f"{name}.jsonl", synthesise(prompts, audio))
     return sets | {name: Path(f"{name}.jsonl") for name in ("train", *held_out)}
 
 
@@ -111,31 +109,8 @@ def _read_held_out(path: Path) -> list[Words]:
     return sentences
 
 
-def _said(words: Words) -> Words:
-    return tuple(word for word, _ in readings_of(words)[0])
-
-
 def _prompt(
     words: Words, matrix: str, set_name: str, rng: Random, snr_db: float | None = None
 ) -> EspeakPrompt:
     said = [(word, word, lang) for word, lang in readings_of(words)[0]]
     return EspeakPrompt(said, matrix, draw_voice(set_name, rng), snr_db)
-
-
-def _unique(rows: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
-    return list({row["id"]: row for row in rows}.values())
-
-
-def _recorded_rows(source: Path | None) -> list[dict[str, Any]]:
-    if not source:
-        return []
-    listing = read_source(source)
-    for line in describe("Dropped", listing.problems):
-        logger.warning(line)
-    return [_row(source, entry) for entry in listing.entries]
-
-
-def _row(source: Path, entry: Entry) -> dict[str, Any]:
-    if isinstance(entry.audio, Command | Url):
-        raise CsasrError(f"{source}: mixing needs audio files. Make them with `csasr prepare`.")
-    return asdict(entry) | (entry.conditions or {})

@@ -4,7 +4,7 @@ import hashlib
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -19,6 +19,7 @@ from csasr.data.segments import Segment, cut_segments
 from csasr.data.synthesis.corpus import Speech, synthesise
 from csasr.mixing.equivalence import Words
 from csasr.mixing.word_bank import Piece, Recorded, WordBank
+from csasr.text.spoken import say_numbers
 from csasr.text.tagger import tag_words
 
 logger = logging.getLogger(__name__)
@@ -29,16 +30,19 @@ _PAUSE = SAMPLE_RATE // 10  # Before and after a sentence.
 _AT_ONCE = 5000  # Sentences whose pieces are in memory: about 1 GB at 6 s each.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class _Spliced:
-    """Speech that is ready, as a prompt: its row and digest name its file."""
+    """Speech that is ready, as a prompt."""
 
-    row: dict[str, Any]
-    digest: str
-    samples: Samples = field(repr=False)
+    number: int
+    speech: Speech
+
+    def __repr__(self) -> str:
+        samples, row = self.speech
+        return repr((self.number, row, hashlib.sha256(samples.tobytes()).hexdigest()))
 
     def speak(self, rng: np.random.Generator) -> Speech:
-        return Speech(self.samples, self.row)
+        return self.speech
 
 
 def splice(
@@ -49,6 +53,7 @@ def splice(
     A sentence with a word that no usable recording has is counted in a warning, and has no row.
     """
     rng = Random(seed)
+    sentences = [tuple(say_numbers(words)) for words in sentences]
     covers = [bank.cover(words, rng) for words in sentences if all(map(bank.__contains__, words))]
     if missing := Counter(word for words in sentences for word in words if word not in bank):
         commonest = ", ".join(word for word, _ in missing.most_common(10))
@@ -63,7 +68,8 @@ def splice(
             logger.warning(
                 "Left out %d sentences whose audio is unusable.", len(batch) - len(whole)
             )
-        rows += synthesise([_join(cover, [audio[p] for p in cover]) for cover in whole], folder)
+        joined = (_join(cover, [audio[piece] for piece in cover]) for cover in whole)
+        rows += synthesise([_Spliced(first + n, one) for n, one in enumerate(joined)], folder, 1)
     return rows
 
 
@@ -99,7 +105,7 @@ def _levelled(source: Recorded, segment: Segment) -> Samples | Problem:
     return np.pad(gain * segment.samples, (_HALF_FADE, 2 * _PAUSE))
 
 
-def _join(pieces: Sequence[Piece], audio: Sequence[Samples]) -> _Spliced:
+def _join(pieces: Sequence[Piece], audio: Sequence[Samples]) -> Speech:
     fade = 2 * _HALF_FADE
     rise = np.sin(np.pi / 2 * (np.arange(fade) + 0.5) / fade)  # At equal power.
     samples = np.zeros(2 * _PAUSE + fade + sum(len(one) - fade for one in audio), np.float32)
@@ -123,4 +129,4 @@ def _join(pieces: Sequence[Piece], audio: Sequence[Samples]) -> _Spliced:
             for (word, start, end), lang in zip(timed, tag_words(names), strict=True)
         ],
     }
-    return _Spliced(row, hashlib.sha256(samples.tobytes()).hexdigest(), samples)
+    return Speech(samples, row)

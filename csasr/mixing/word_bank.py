@@ -9,6 +9,8 @@ from random import Random
 from typing import NamedTuple
 
 from csasr.data.entries import Entry
+from csasr.data.report import describe
+from csasr.data.sources import read_source
 from csasr.errors import CsasrError
 from csasr.mixing.equivalence import Words
 from csasr.scoring.utterances import Utterance, read_utterances
@@ -82,6 +84,16 @@ class WordBank:
             pieces.append(max((_longest(*at, words) for at in places), key=_length))
             words = words[_length(pieces[-1]) :]
         return pieces
+
+
+def read_recordings(source: Path) -> list[Entry]:
+    """Return the utterances of a set, and warn of those that it describes too badly to use."""
+    listing = read_source(source)
+    for line in describe("Dropped", listing.problems):
+        logger.warning(line)
+    if not all(isinstance(entry.audio, Path) for entry in listing.entries):
+        raise CsasrError(f"{source}: mixing needs audio files. Make them with `csasr prepare`.")
+    return listing.entries
 
 
 def _from_table(entry: Entry) -> Utterance:

@@ -12,6 +12,7 @@ from csasr.data.noise import NoiseBank, add_noise
 from csasr.data.synthesis import espeak
 from csasr.data.synthesis.corpus import Speech, UnspeakableError
 from csasr.text.normalise import UNINTELLIGIBLE
+from csasr.text.spoken import spoken_words
 from csasr.text.tagger import UNDETERMINED
 
 _CODEC = "g711-ulaw"
@@ -50,6 +51,13 @@ class EspeakPrompt:
     language: str
     voice: espeak.Voice
     snr_db: float | None = None
+
+    @classmethod
+    def from_text(cls, text: str, seed: int) -> "EspeakPrompt":
+        """Give a text a training voice, of its first language that is not English."""
+        words = [(word, word, lang) for word, lang in spoken_words(text)]
+        language = next((lang for *_, lang in words if lang != "en"), "en")
+        return cls(words, language, draw_voice("train", Random(f"{seed} {text}")))
 
     def speak(self, rng: np.random.Generator) -> Speech:
         for written, _, lang in self.words:

@@ -1,7 +1,7 @@
 """From a line of any domain text to the words that a speaker says."""
 
 import calendar
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cache
 from typing import NamedTuple
 
@@ -12,12 +12,13 @@ from csasr.data.synthesis.corpus import UnspeakableError
 from csasr.lm.classes import CLASS_TAG
 from csasr.text.model_files import load_model
 from csasr.text.normalise import UNINTELLIGIBLE, normalise, unknown_tags
-from csasr.text.scripts import DEVANAGARI, LATIN, NUMERIC, script_of
+from csasr.text.scripts import DEVANAGARI, LATIN, NUMERIC, SCRIPT_LANGUAGES, script_of
 from csasr.text.spoken import spoken_readings
 from csasr.text.tagged_word import TaggedWord
 from csasr.text.transliterate import to_devanagari
 from csasr.text.word_evidence import WordEvidence
 
+KOKORO_SCRIPTS = (DEVANAGARI, LATIN)
 _MAX_WORD = 40  # Letters.
 _MAX_SENTENCE = 200  # Letters, about 13 seconds of speech.
 _LETTERS_PER_DIGIT = 9
@@ -45,7 +46,7 @@ class Word(NamedTuple):
     mark: str = ""
 
 
-def sentences(line: str) -> list[str]:
+def sentences(line: str, scripts: Collection[str] = KOKORO_SCRIPTS) -> list[str]:
     """Cut a line into pieces short enough for one breath: at stops, else commas, else spaces."""
     if gaps := [tag for tag in unknown_tags(line) if CLASS_TAG.fullmatch(tag)]:
         raise UnspeakableError(f"it has {gaps[0]} in place of words")
@@ -53,7 +54,7 @@ def sentences(line: str) -> list[str]:
     if not words:
         raise UnspeakableError("it has no words")
     for word in words:
-        _check(word)
+        _check(word, scripts)
     return [piece for piece in map(" ".join, _pieces(line.split())) if normalise(piece)]
 
 
@@ -77,11 +78,12 @@ def draw_words(text: str, rng: np.random.Generator) -> list[Word]:
     return list(map(_word, reading, tokens))
 
 
-def _check(word: str) -> None:
+def _check(word: str, scripts: Collection[str] = KOKORO_SCRIPTS) -> None:
     if word == UNINTELLIGIBLE:
         raise UnspeakableError("it marks unintelligible speech")
-    if script_of(word) not in (DEVANAGARI, LATIN, NUMERIC):
-        raise UnspeakableError(f"'{word}' is in neither Devanagari nor Latin letters")
+    if (script := script_of(word)) not in (*scripts, NUMERIC):
+        remedy = ". Try --engine espeak" if script in SCRIPT_LANGUAGES else ""
+        raise UnspeakableError(f"'{word}' is in a script that the voice cannot read{remedy}")
     if len(word) > _MAX_WORD:
         raise UnspeakableError(f"'{word[:_MAX_WORD]}...' has over {_MAX_WORD} characters")
 

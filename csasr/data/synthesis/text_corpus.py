@@ -3,24 +3,25 @@
 import hashlib
 import logging
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from csasr.data.synthesis.corpus import UnspeakableError, synthesise
-from csasr.data.synthesis.kokoro import KokoroPrompt
+from csasr.data.synthesis.corpus import UnspeakableError
 from csasr.data.synthesis.script import sentences
 from csasr.files import read_lines
 
 logger = logging.getLogger(__name__)
 
+Rows = list[dict[str, Any]]
+
 _SEEDS_APART = 1_000_000  # So that the copies of two seeds are all different.
 _FIRST_GUESS = 8  # Seconds an utterance: more than usual, so as not to overshoot.
 
 
-def read_sentences(paths: Sequence[Path]) -> tuple[list[str], int]:
+def read_sentences(paths: Sequence[Path], scripts: Collection[str]) -> tuple[list[str], int]:
     """Return the different sentences, and the number of lines that cannot be spoken.
 
     Each such line is named in a warning. The order is shuffled, but always alike, so that the
@@ -30,27 +31,29 @@ def read_sentences(paths: Sequence[Path]) -> tuple[list[str], int]:
     for path in paths:
         for number, line in enumerate(read_lines(path), start=1):
             try:
-                found.update(sentences(line) if line.strip() else [])
+                found.update(sentences(line, scripts) if line.strip() else [])
             except UnspeakableError as error:
                 logger.warning("%s:%d: left out, as %s.", path, number, error)
                 refused += 1
     return sorted(found, key=lambda text: hashlib.sha256(text.encode()).digest()), refused
 
 
-def prompts_for(texts: Sequence[str], count: int, voices: Path, seed: int) -> list[KokoroPrompt]:
-    """Go through the texts as often as it takes, with other speakers each time."""
+def in_turns(texts: Sequence[str], count: int, seed: int) -> list[tuple[str, int]]:
+    """Go through the texts as often as it takes, with another seed each time."""
     places = (divmod(at, len(texts)) for at in range(count))
-    return [KokoroPrompt(texts[at], voices, seed * _SEEDS_APART + copy) for copy, at in places]
+    return [(texts[at], seed * _SEEDS_APART + copy) for copy, at in places]
 
 
-def speak_for(
-    hours: float, texts: Sequence[str], folder: Path, voices: Path, seed: int, jobs: int | None
-) -> tuple[list[dict[str, Any]], int]:
-    """Return the fewest rows that last `hours`, and the number of prompts that were left out."""
+def speak_for(hours: float, speak: Callable[[int], Rows]) -> tuple[Rows, int]:
+    """Return the fewest rows that last `hours`, and the number of utterances that were left out.
+
+    Args:
+        speak: Gives the rows of the first so many utterances.
+    """
     wanted = 3600 * hours
     count = math.ceil(wanted / _FIRST_GUESS)
     while True:
-        rows = synthesise(prompts_for(texts, count, voices, seed), folder, jobs)
+        rows = speak(count)
         ends = np.cumsum([row["seconds"] for row in rows])
         if not rows or ends[-1] >= wanted:
             return rows[: ends.searchsorted(wanted) + 1], count - len(rows)

@@ -23,8 +23,8 @@ model:
   dropout: 0
   lid_blocks: [2]
 train:
-  epochs: 5
-  align_after: 5
+  epochs: 8
+  align_after: 8
   gentle_steps: 350
   batch_seconds: 24
   learning_rate: 0.004
