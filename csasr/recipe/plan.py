@@ -124,10 +124,10 @@ STAGES = (
     ),
     Stage(
         "score",
-        settings=lambda config: config.score,
+        settings=lambda config: [config.score, config.report],
         inputs=lambda work: _files(work.corpus, "hotwords.txt"),
-        outputs=lambda work: [work.results, work.results_file],
-        follows=(6, 7),
+        outputs=lambda work: [work.results, work.results_file, work.report_file],
+        follows=(1, 6, 7),
         replaces=lambda work: work.results,
     ),
     Stage(

@@ -57,4 +57,6 @@ def read_heads(path: Path, ids: Iterable[str]) -> dict[str, Posteriors]:
             common = sources, file["languages"].tolist(), float(file["frame_shift"])
         return {id: Posteriors(values[id] / 255, *common) for id in ids}
     except (OSError, EOFError, KeyError, ValueError, zipfile.BadZipFile) as error:
-        raise CsasrError(f"{path} is missing or damaged. Run the recipe again.") from error
+        raise CsasrError(
+            f"{path} is damaged. Delete exp/decode, and run the recipe again."
+        ) from error
