@@ -24,6 +24,15 @@ _Hertz = Annotated[float, Field(ge=1, le=4000)]
 _ReverbTime = Annotated[float, Field(ge=0.01, le=3)]
 
 
+class ConditionsConfig(Settings):
+    """Each of `sets` is copied at each SNR, as `<set>-snr<dB>`, and put through the codec."""
+
+    sets: list[str] = Field(default=["test"], min_length=1)
+    snr_db: list[_Decibels] = Field(default=[-2.0, 5.0, 10.0, 15.0], min_length=1, max_length=50)
+    codec: Codec = "g711-ulaw"
+    noise_dir: Path | None = None  # As in `AugmentConfig`. Name noises that training does not use.
+
+
 class PrepareConfig(Settings):
     # Shares of the speakers (or calls) that are held out where the corpus lacks that set.
     # 0 makes no such set.
@@ -40,6 +49,7 @@ class PrepareConfig(Settings):
     channel: int | None = Field(default=None, ge=0)
     # Run the shell commands and fetch the URLs that a corpus names as its audio.
     allow_commands: bool = False
+    conditions: ConditionsConfig | None = None
 
     @model_validator(mode="after")
     def _check_durations(self) -> "PrepareConfig":

@@ -66,6 +66,10 @@ def prepare(
         sets = _hold_out(sets, config, report)
         if config.train_hours and "train" in sets:
             sets["train"] = _first_hours(sets["train"], config.train_hours, folder, report)
+        if config.conditions:
+            from csasr.data.conditions import noisy_sets  # Slow to import.
+
+            sets |= noisy_sets(sets, config.conditions, folder, numbers)
         for name, clips in sets.items():
             write_cuts(manifest_path(folder, name), clips, out.resolve())
             seconds = sum(clip.num_samples for clip in clips) / SAMPLE_RATE
