@@ -1,0 +1,1 @@
+"""`csasr serve`: live calls over the protocols that telephony stacks speak."""

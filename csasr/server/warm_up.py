@@ -1,0 +1,57 @@
+"""A rehearsal before the first call: it loads all that is lazy, and times this machine."""
+
+from importlib.resources import files
+from pathlib import Path
+from time import process_time
+
+from csasr.audio.reading import SAMPLE_RATE, read_audio, to_pcm16
+from csasr.recognizer.live.batch import advance
+from csasr.recognizer.live.stream import Stream
+from csasr.recognizer.recognizer import Recognizer
+from csasr.results import Transcript, Word
+from csasr.server.load import Cost
+from csasr.text.output import SCRIPTS, write_as
+
+_SENTENCE = Path(str(files("csasr.runtime.whisper") / "sentence.flac"))
+_PACKET_BYTES = 320
+_SHORT_SECONDS, _BATCH = 1.5, 5
+_WORDS = Transcript((Word("दस", "hi", 0, 1), Word("card", "en", 1, 2)))
+
+
+def warm_graph(recognizer: Recognizer) -> None:
+    """Write in each script and search with hotwords, which make their tables on first use."""
+    for script in SCRIPTS:
+        write_as(_WORDS, script, digits=True)
+    _rehearse([recognizer.stream([word.word for word in _WORDS.words])], _speech(_SHORT_SECONDS))
+
+
+def rehearsed_cost(recognizer: Recognizer) -> Cost:
+    """Return what a warm recognizer takes, in CPU time, which other processes hardly disturb."""
+    speech = _speech(_SHORT_SECONDS)
+    alone, rounds = _rehearse([recognizer.stream()], speech)
+    if not recognizer.streams_natively:
+        return Cost(0.0, alone / _SHORT_SECONDS)
+    together, _ = _rehearse([recognizer.stream() for _ in range(_BATCH)], speech)
+    each = min(max((together - alone) / (_BATCH - 1), together / (2 * _BATCH)), alone)
+    return Cost((alone - each) / rounds, each / _SHORT_SECONDS)
+
+
+def _rehearse(streams: list[Stream], speech: bytes) -> tuple[float, int]:
+    """Return the CPU seconds and the rounds that the streams take, fed as calls are."""
+    began, rounds = process_time(), 0
+    for at in range(0, len(speech) + 1, _PACKET_BYTES):
+        for stream in streams:
+            stream.feed(speech[at : at + _PACKET_BYTES])
+            if at + _PACKET_BYTES > len(speech):
+                stream.feed_end()
+        while ready := [stream for stream in streams if stream.ready]:
+            advance(ready, previews=False)
+            rounds += 1
+    for stream in streams:
+        if stream.error:
+            raise stream.error
+    return process_time() - began, rounds
+
+
+def _speech(seconds: float) -> bytes:
+    return to_pcm16(read_audio(_SENTENCE)[0, : round(seconds * SAMPLE_RATE)]).tobytes()
