@@ -245,3 +245,12 @@ def test_fewer_hours_of_train_are_a_part_of_more(tmp_path, run, record, write):
     assert len(more) == 12 and few.keys() < more.keys()
     everything, report = run(tmp_path / "t.jsonl", train_hours=1)
     assert len(everything) == 30 and "not the 1 of train_hours" in report.warnings[0]
+
+
+def test_snr_and_codec_reach_the_cuts(tmp_path, record, write, run):
+    record("a.wav")
+    rows = "a;a.wav;ok;-2,5 dB; GSM ", "b;a.wav;ok;0;", "c;a.wav;ok;n/a;"
+    run(write("t.csv", "id;audio;text;SNR;Codec", *rows))
+    known = [cut.supervisions[0].custom for cut in read_cuts(tmp_path / "out", "train")]
+    conditions = [(own.get("snr_db"), own.get("codec")) for own in known]
+    assert conditions == [(-2.5, "GSM"), (0, None), (None, None)]

@@ -1,4 +1,4 @@
-// The server's side of the page. docs/protocols.md describes the messages.
+// Requests to the server. docs/protocols.md describes the messages.
 
 const UNREACHABLE = "The server cannot be reached. Check that `csasr serve` is still running.";
 
@@ -26,44 +26,49 @@ export async function upload(file, settings, signal) {
   return (await request("v1/audio/transcriptions", settings.token, options)).words;
 }
 
-// Streams a source over the Vosk protocol until it ends or `stopper` aborts, and resolves once the
-// last final has gone to `onReply`.
-export async function recognise(source, settings, stopper, onReply, onPacket) {
-  const socket = new WebSocket(new URL(".", location).href.replace(/^http/, "ws"));
-  const config = {
-    sample_rate: source.rate,
-    partial_words: true,
-    token: settings.token || undefined,
-    graph: settings.graph || undefined,
-    phrase_list: settings.hotwords,
-    digits: settings.digits,
-  };
-  const waiting = [JSON.stringify({ config })];
-  let fault = UNREACHABLE;
+// One recording, over the Vosk protocol. Partials and finals go to `onReply`.
+export class Call {
+  #socket = new WebSocket(new URL(".", location).href.replace(/^http/, "ws"));
+  #waiting = [];
+  #fault = UNREACHABLE;
 
-  function send(message) {
-    if (socket.readyState === WebSocket.CONNECTING) waiting.push(message);
-    if (socket.readyState === WebSocket.OPEN) socket.send(message);
+  constructor(rate, { token, graph, hotwords, digits }, onReply) {
+    this.closed = new Promise((resolve) => (this.#socket.onclose = resolve));
+    this.#socket.onopen = () => {
+      this.#fault = "The server closed the connection before the end. Try again.";
+      this.#waiting.splice(0).forEach((message) => this.#send(message));
+    };
+    this.#socket.onmessage = ({ data }) => {
+      const reply = JSON.parse(data);
+      if (reply.error) this.#fault = reply.error;
+      else onReply(reply);
+    };
+    this.configure({
+      sample_rate: rate,
+      partial_words: true,
+      token: token || undefined,
+      graph: graph || undefined,
+      phrase_list: hotwords,
+      digits,
+    });
   }
-  socket.onopen = () => {
-    fault = "The server closed the connection before the end. Try again.";
-    waiting.splice(0).forEach(send);
-  };
-  socket.onmessage = ({ data }) => {
-    const reply = JSON.parse(data);
-    if (reply.error) fault = reply.error;
-    else onReply(reply);
-  };
-  const closed = new Promise((resolve) => (socket.onclose = resolve));
-  closed.then(() => stopper.abort());
 
-  try {
-    await source.play((samples) => {
-      onPacket(samples);
-      send(Int16Array.from(samples, (one) => Math.round(32767 * Math.max(-1, Math.min(1, one)))));
-    }, stopper.signal);
-  } finally {
-    send('{"eof" : 1}');
+  configure(config) {
+    this.#send(JSON.stringify({ config }));
   }
-  if ((await closed).code !== 1000) throw new Error(fault);
+
+  hear(samples) {
+    this.#send(Int16Array.from(samples, (x) => Math.round(32767 * Math.max(-1, Math.min(1, x)))));
+  }
+
+  // Resolves after the last final.
+  async end() {
+    this.#send('{"eof" : 1}');
+    if ((await this.closed).code !== 1000) throw new Error(this.#fault);
+  }
+
+  #send(message) {
+    if (this.#socket.readyState === WebSocket.CONNECTING) this.#waiting.push(message);
+    if (this.#socket.readyState === WebSocket.OPEN) this.#socket.send(message);
+  }
 }

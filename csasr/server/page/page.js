@@ -1,4 +1,4 @@
-import { recognise, request, upload } from "./client.js";
+import { Call, request, upload } from "./client.js";
 import { openFile, openMicrophone } from "./sources.js";
 import * as transcript from "./transcript.js";
 
@@ -26,9 +26,9 @@ async function showingErrors(work) {
 }
 
 async function listGraphs() {
-  const { graphs, languages = [] } = await request("graphs", settings().token);
+  const { graphs, languages } = await request("graphs", settings().token);
   $("graph").replaceChildren(...graphs.map((name) => new Option(name, name)));
-  for (const lang of languages.toSorted()) transcript.coloured(lang, lang);
+  for (const lang of languages) transcript.coloured(lang, lang);
 }
 
 function showReply(reply) {
@@ -44,7 +44,18 @@ function showLevel(samples) {
 async function stream(source, status) {
   $("status").textContent = status;
   $("level").hidden = false;
-  await recognise(source, settings(), stopper, showReply, showLevel);
+  const call = new Call(source.rate, settings(), showReply);
+  const own = stopper;
+  call.closed.then(() => own.abort());
+  $("hotwords").onchange = () => call.configure({ phrase_list: settings().hotwords });
+  try {
+    await source.play((samples) => {
+      call.hear(samples);
+      showLevel(samples);
+    }, own.signal);
+  } finally {
+    await call.end();
+  }
 }
 
 async function hearFile(file) {
