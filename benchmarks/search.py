@@ -19,7 +19,7 @@ from heard_sets import HeardSet, hear_table, timed
 
 from csasr.graph.config import SearchConfig
 from csasr.graph.graph import Graph
-from csasr.graph.openfst import Fst, write_fst
+from csasr.graph.openfst import rescaled, write_fst
 from csasr.lattice.lattice import Lattice
 from csasr.lm.arpa import write_arpa
 from csasr.lm.files import read_lm
@@ -90,11 +90,9 @@ def against_kaldi(model: ModelFolder, graph: Graph, heard: HeardSet) -> str:
     import kaldifst
     from kaldi_decoder import DecodableCtc, FasterDecoder, FasterDecoderOptions
 
-    states, arcs, scales = graph.fst.states.copy(), graph.fst.arcs.copy(), graph.scales
-    states["final"] *= scales.lm_scale
-    arcs["cost"] = scales.lm_scale * arcs["cost"] - scales.word_bonus * (arcs["olabel"] != 0)
+    fst = rescaled(graph.fst, graph.scales.lm_scale, graph.scales.word_bonus)
     with tempfile.TemporaryDirectory() as folder:
-        write_fst(Fst(states, arcs), Path(folder, "HLG.fst"))
+        write_fst(fst, Path(folder, "HLG.fst"))
         hlg = kaldifst.StdConstFst.read(f"{folder}/HLG.fst")
 
     def kaldi(config: SearchConfig) -> list[str]:

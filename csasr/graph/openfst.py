@@ -38,6 +38,14 @@ class Fst(NamedTuple):
     arcs: Records
 
 
+def rescaled(fst: Fst, lm_scale: float, word_bonus: float) -> Fst:
+    """Return a copy whose costs include the scales, for a decoder that has none."""
+    states, arcs = fst.states.copy(), fst.arcs.copy()
+    states["final"][np.isfinite(states["final"])] *= lm_scale
+    arcs["cost"] = lm_scale * arcs["cost"] - word_bonus * (arcs["olabel"] != 0)
+    return Fst(states, arcs)
+
+
 def write_fst(fst: Fst, path: Path) -> None:
     with path.open("wb") as file:
         file.write(_PREAMBLE + _SIZES.pack(len(fst.states), len(fst.arcs)))

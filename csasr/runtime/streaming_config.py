@@ -18,3 +18,16 @@ class ExportConfig(Settings):
     look_ahead_ms: int = Field(0, ge=0, le=2000)
     # How far before its chunk a frame attends, in each block.
     history_ms: int = Field(1280, ge=0, le=10_000)
+
+    def frames(self, frame_rate: int) -> list[int]:
+        """Return the chunk, the history and the look-ahead."""
+        times = self.chunk_ms, self.history_ms, self.look_ahead_ms
+        return [-(-time * frame_rate // 1000) for time in times]
+
+    def __str__(self) -> str:
+        return " ".join(f"{option(name)} {value}" for name, value in self)
+
+
+def option(field: str) -> str:
+    """Return the option of `csasr export` that sets one of these."""
+    return "--" + field.replace("_", "-")

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 from onnxruntime import InferenceSession
+from pydantic import ValidationError
 
 from csasr.audio.fbank import FbankStream, next_fbanks
 from csasr.audio.prosody import ProsodyTracker
@@ -14,7 +15,7 @@ from csasr.errors import CsasrError
 from csasr.runtime.cache_pool import CachePool
 from csasr.runtime.model_folder import ModelFolder
 from csasr.runtime.session import open_session
-from csasr.runtime.streaming_config import Precision
+from csasr.runtime.streaming_config import ExportConfig, Precision
 
 # Larger batches gain nothing, as their activations no longer fit in the processor's cache.
 _BATCH = 32
@@ -40,9 +41,8 @@ class StreamingModel:
         self, folder: ModelFolder, threads: int = 1, precision: Precision = "int8"
     ) -> None:
         self._info, self._columns = folder.info, len(folder.tokens)
-        self._session = _open(folder, threads, precision)
-        metadata = self._session.get_modelmeta().custom_metadata_map
-        self._chunk, self._look_ahead = int(metadata["chunk"]), int(metadata["look_ahead"])
+        self._session, self.config = _open(folder, threads, precision)
+        self._chunk, _, self._look_ahead = self.config.frames(self._info.frame_rate)
         self.chunk_seconds = self._chunk / self._info.frame_rate
         self.look_ahead_seconds = self._look_ahead / self._info.frame_rate
         self._shapes = {source.name: source.shape[1:] for source in self._session.get_inputs()}
@@ -93,20 +93,26 @@ class StreamingModel:
         return np.concatenate([next_fbanks(states, config.fbank), prosody], axis=-1)
 
 
-def _open(folder: ModelFolder, threads: int, precision: Precision) -> InferenceSession:
+def _open(
+    folder: ModelFolder, threads: int, precision: Precision
+) -> tuple[InferenceSession, ExportConfig]:
     if folder.info.config.encoder:
         raise CsasrError(
             f"{folder.path} has a pretrained front end, which cannot run chunk by chunk. "
             "Use Recognizer.stream, which encodes the open utterance again."
         )
     path = folder.streaming_files[precision]
-    remedy = f"Run `csasr export --model {shlex.quote(str(folder.path))}`."
+    command = f"csasr export --model {shlex.quote(str(folder.path))}"
     if not path.is_file():
-        raise CsasrError(f"{folder.path} has no {path.name}. {remedy}")
+        raise CsasrError(f"{folder.path} has no {path.name}. Run `{command}`.")
     try:
         session = open_session(path, threads)
-    except CsasrError as error:
-        raise CsasrError(f"{path} is damaged. {remedy}") from error
-    if not folder.export_stamp().items() <= session.get_modelmeta().custom_metadata_map.items():
-        raise CsasrError(f"{path} was made from other weights, tokens or tuning. {remedy}")
-    return session
+        metadata = session.get_modelmeta().custom_metadata_map
+        config = ExportConfig.model_validate_json(metadata["config"])
+    except (CsasrError, KeyError, ValidationError) as error:
+        raise CsasrError(f"{path} is damaged. Run `{command}`.") from error
+    if not folder.export_stamp().items() <= metadata.items():
+        raise CsasrError(
+            f"{path} was made from other weights, tokens or tuning. Run `{command} {config}`."
+        )
+    return session, config
