@@ -47,6 +47,7 @@ class AlignedSpeech:
         for start in tqdm(range(0, len(examples), _CUTS_AT_ONCE), "Aligning", disable=None):
             self._align(model, range(start, min(len(examples), start + _CUTS_AT_ONCE)))
         self.numbers = list(self._runs)
+        self.seconds = sum(example.cut.duration for example in examples)
         if failed := len(examples) - len(self.numbers):
             logger.warning("The baselines go without %d cuts too short to be aligned.", failed)
 

@@ -24,10 +24,13 @@ from csasr.recipe.fingerprint import fingerprint
 from csasr.recipe.plan import training_inputs, training_settings
 from csasr.recipe.work_dir import WorkDir
 from csasr.search.decoder import Decoder
+from csasr.training.config import TrainConfig
 from csasr.training.examples import make_examples, trainable
 from csasr.training.trainer import Trainer
 
 logger = logging.getLogger(__name__)
+
+_LEAST_BATCH_SHARE = 0.2
 
 
 def load_cascade(config: RecipeConfig, work: WorkDir, ours: AcousticModel) -> Cascade:
@@ -42,6 +45,8 @@ def load_cascade(config: RecipeConfig, work: WorkDir, ours: AcousticModel) -> Ca
                 Decoder(graph, tokens, config.decode.search, ours.info.frame_shift),
                 in_frames(config.decode.chunking, ours),
             )
+    if not recognisers:
+        raise CsasrError(f"{work.lm} has no LMs for the baselines. Start from stage 4.")
     return Cascade(networks.classifier(list(recognisers)), recognisers)
 
 
@@ -66,12 +71,10 @@ class _Networks:
                     f"No cut that can be trained on has a word in '{lang}', which so can have no "
                     "recogniser. Add some, or take the language out of text.inventories."
                 )
-            minutes = sum(one.cut.duration for one in stretches) / 60
-            logger.info("Recogniser of %s: %d stretches, %.0f min", lang, len(stretches), minutes)
+            seconds = sum(one.cut.duration for one in stretches)
+            logger.info("Recogniser of %s: %d stretches, %.0f s", lang, len(stretches), seconds)
             stretches, _ = trainable(stretches, ours.tokenizer, ours.info.frame_rate)
-            # Stretches come with their readings and switch points, so they are not aligned again.
-            epochs = settings.epochs or self._config.train.epochs
-            train = self._config.train.model_copy(update={"epochs": epochs, "align_after": epochs})
+            train = self._train_config(seconds / self._speech.seconds)
             Trainer(model, features, train, _checkpoint(path)).train(stretches)
             _keep(model.network, path)
         model.network.load_state_dict(load_file(path))
@@ -91,6 +94,17 @@ class _Networks:
             _keep(classifier, path)
         classifier.load_state_dict(load_file(path))
         return classifier
+
+    def _train_config(self, share: float) -> TrainConfig:
+        """Batches shrink with a language's share of the speech, so that it gets as many updates."""
+        train = self._config.train
+        epochs = self._settings.epochs or train.epochs
+        changes = {
+            "epochs": epochs,
+            "align_after": epochs,  # Stretches come with their readings and switch points.
+            "batch_seconds": train.batch_seconds * min(1, max(share, _LEAST_BATCH_SHARE)),
+        }
+        return train.model_copy(update=changes)
 
     @cached_property
     def _speech(self) -> AlignedSpeech:
