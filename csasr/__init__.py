@@ -19,6 +19,11 @@ if TYPE_CHECKING:
     from csasr.lattice.picture import draw as draw
     from csasr.lattice.thinning import thinned as thinned
     from csasr.lattice.tuning import tune_scales as tune_scales
+    from csasr.recognizer.live.batch import advance as advance
+    from csasr.recognizer.live.config import StreamConfig as StreamConfig
+    from csasr.recognizer.live.events import Final as Final
+    from csasr.recognizer.live.events import Partial as Partial
+    from csasr.recognizer.live.events import Switch as Switch
     from csasr.recognizer.recognizer import Recognizer as Recognizer
     from csasr.rescoring.causal_lm import causal_lm_rescorer as causal_lm_rescorer
     from csasr.rescoring.function import FunctionRescorer as FunctionRescorer
@@ -43,6 +48,11 @@ _MODULES = {
     "draw": "lattice.picture",
     "thinned": "lattice.thinning",
     "tune_scales": "lattice.tuning",
+    "advance": "recognizer.live.batch",
+    "StreamConfig": "recognizer.live.config",
+    "Final": "recognizer.live.events",
+    "Partial": "recognizer.live.events",
+    "Switch": "recognizer.live.events",
     "Recognizer": "recognizer.recognizer",
     "causal_lm_rescorer": "rescoring.causal_lm",
     "FunctionRescorer": "rescoring.function",
