@@ -1,20 +1,18 @@
 """`csasr serve`."""
 
 import argparse
+import gc
 import os
 import re
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-import uvloop
-
 from csasr.cli import options
 from csasr.errors import CsasrError
 from csasr.files import read_text
 from csasr.server.config import Limits, ServerConfig
 from csasr.server.refusal import validated
-from csasr.server.serving import serve
 
 _NAMED = re.compile(r"([A-Za-z0-9_-]+)=(.*)")
 
@@ -45,7 +43,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="an address or network that may use it; repeatable (default: loopback)",
     )
     add("--jsonl", type=Path, metavar="FILE", help="append events as JSON lines; - is stdout")
-    add("--threads", type=int, metavar="N", help="cores to use (default: all, or 4 if natively)")
+    add(
+        "--threads",
+        type=int,
+        metavar="N",
+        help="cores to use (default: all; a filterbank model, 4)",
+    )
     add("--max-calls", type=int, metavar="N", help="fewer are admitted if the load demands it")
     add(
         "--set",
@@ -66,6 +69,11 @@ def run(args: argparse.Namespace) -> int:
         "limits": limits,
     }
     config = validated(ServerConfig, {k: value for k, value in values.items() if value is not None})
+    gc.disable()  # Until the server is ready, as loading makes little garbage.
+    import uvloop
+
+    from csasr.server.serving import serve
+
     return 0 if uvloop.run(serve(config, partial(print, flush=True))) else 1
 
 

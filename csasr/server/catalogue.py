@@ -44,8 +44,9 @@ class Catalogue:
         self.own_hotwords = read_hotwords(config.hotwords) if config.hotwords else None
         graphs = {name: open_graph(self.model, folder) for name, folder in self._folders.items()}
         # With one worker, a lone call on a model that re-encodes gets every core.
+        default = next(iter(graphs.values()))
         first = Recognizer.load(
-            config.model, next(iter(graphs.values())), threads=threads, workers=1, live=True
+            config.model, default, threads=threads, workers=1, wait=False, live=True
         )
         self._editions = {
             name: self._edition(name, 1, graph, first.with_graph(graph) if at else first)

@@ -71,6 +71,7 @@ async def serve(config: ServerConfig, announce: Callable[[str], None]) -> bool:
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         loop.add_signal_handler(number, signals.put_nowait, number)
     gc.freeze()  # Or each full collection would walk the vocabulary while calls wait.
+    gc.enable()
     logger.info("Room for about %d talking tracks.", min(board.load.capacity, 2 * limits.max_calls))
     announce("\n".join(where))
 

@@ -14,7 +14,9 @@ from csasr.text.output import SCRIPTS, write_as
 
 _SENTENCE = Path(str(files("csasr.runtime.whisper") / "sentence.flac"))
 _PACKET_BYTES = 320
-_SHORT_SECONDS, _BATCH = 1.5, 5
+_WARM_SECONDS, _TIMED_SECONDS, _BATCH = 1.0, 1.5, 5
+# A network that re-encodes hears a long turn in windows, which overlap by half.
+_PASSES = 2
 _WORDS = Transcript((Word("दस", "hi", 0, 1), Word("card", "en", 1, 2)))
 
 
@@ -22,18 +24,19 @@ def warm_graph(recognizer: Recognizer) -> None:
     """Write in each script and search with hotwords, which make their tables on first use."""
     for script in SCRIPTS:
         write_as(_WORDS, script, digits=True)
-    _rehearse([recognizer.stream([word.word for word in _WORDS.words])], _speech(_SHORT_SECONDS))
+    bias = recognizer.compile_hotwords([word.word for word in _WORDS.words])
+    _rehearse([recognizer.stream(bias)], _speech(_WARM_SECONDS))  # The network may load till here.
 
 
 def rehearsed_cost(recognizer: Recognizer) -> Cost:
     """Return what a warm recognizer takes, in CPU time, which other processes hardly disturb."""
-    speech = _speech(_SHORT_SECONDS)
+    speech = _speech(_TIMED_SECONDS)
     alone, rounds = _rehearse([recognizer.stream()], speech)
     if not recognizer.streams_natively:
-        return Cost(0.0, alone / _SHORT_SECONDS)
+        return Cost(0.0, _PASSES * alone / _TIMED_SECONDS)
     together, _ = _rehearse([recognizer.stream() for _ in range(_BATCH)], speech)
     each = min(max((together - alone) / (_BATCH - 1), together / (2 * _BATCH)), alone)
-    return Cost((alone - each) / rounds, each / _SHORT_SECONDS)
+    return Cost((alone - each) / rounds, each / _TIMED_SECONDS)
 
 
 def _rehearse(streams: list[Stream], speech: bytes) -> tuple[float, int]:
