@@ -28,7 +28,7 @@ from csasr.text.transliterate import all_to_latin
 Row = dict[str, Any]
 
 # Each held-out set's part of the unseen sentences, and its speakers.
-HELD_OUT = {"dev": (slice(120), range(12)), "test": (slice(120, 600), range(12, 59))}
+HELD_OUT = {"dev": (slice(100), range(11)), "test": (slice(100, 420), range(11, 50))}
 SNRS_DB = -2, 5, 10, 15
 CODEC = "g711-ulaw"
 REAL_MIXED = "banking", "localities", "mucs-hi-en"

@@ -10,7 +10,7 @@ from csasr.files import read_lines
 from csasr.text.normalise import normalise, script_of
 
 # The first lines of each file are spoken for training. All of them are text for the LM.
-TRAINING_LINES = {"everyday.txt": 1000, "service.txt": 600, "english.txt": 200}
+TRAINING_LINES = {"everyday.txt": 600, "service.txt": 360, "english.txt": 120}
 PUBLIC_TEXT = "common-voice-sentences/hi.txt", "all-cs/mixed_unique.train.txt"  # For the LM.
 # Dev and test come from other files, of which nothing is spoken for training or read by the LM.
 HELD_OUT_FILES = "everyday-city.txt", "everyday-talk.txt", "service-routine.txt"
