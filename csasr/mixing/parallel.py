@@ -1,5 +1,6 @@
 """Sentences with their translations, and the links between their words."""
 
+import logging
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -10,6 +11,8 @@ from csasr.mixing.equivalence import Link, Words
 from csasr.mixing.tables import Row
 from csasr.mixing.word_alignment import align_words
 from csasr.text.normalise import normalise
+
+logger = logging.getLogger(__name__)
 
 MAX_WORDS = 200
 _LINK = re.compile(r"([0-9]{1,9})-([0-9]{1,9})")
@@ -37,6 +40,7 @@ def parallel_sentences(rows: Sequence[Row], languages: Sequence[str]) -> list[Se
     for lang in embedded:
         translated = [sentence for sentence in sentences if lang in sentence.words]
         if not all(lang in sentence.links for sentence in translated):
+            logger.info("Aligning words, for the rows with no links under '%s-%s'.", matrix, lang)
             found = align_words([(one.words[matrix], one.words[lang]) for one in translated])
             for sentence, links in zip(translated, found, strict=True):
                 sentence.links.setdefault(lang, links)

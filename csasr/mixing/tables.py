@@ -1,7 +1,7 @@
 """Tables with a column for each language: parallel text, and lists of phrases."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable
 from pathlib import Path
 
 from csasr.data.entries import Problem
@@ -20,7 +20,7 @@ def read_table(path: Path) -> tuple[tuple[str, ...], list[Row]]:
     wanted = "two or more languages, such as 'ta' and 'en'"
     rows = []
     for place, pairs in read_rows(path, lambda cells: len(_languages(cells)) > 1, problems, wanted):
-        cells = {name.strip().lower(): cell for name, cell in pairs if name.strip()}
+        cells = {_column(name): cell for name, cell in pairs if name.strip()}
         if len(cells) < sum(bool(name.strip()) for name, _ in pairs):
             raise CsasrError(f"{path}: two columns have the same name. Rename one.")
         rows.append((place, cells))
@@ -28,8 +28,13 @@ def read_table(path: Path) -> tuple[tuple[str, ...], list[Row]]:
         raise CsasrError(problems[0].detail)
     if not rows:
         raise CsasrError(f"{path}: nothing stands under the header. Add some rows.")
-    return _languages(list(max((cells for _, cells in rows), key=len))), rows
+    return _languages(dict.fromkeys(name for _, cells in rows for name in cells)), rows
 
 
-def _languages(header: Sequence[str]) -> tuple[str, ...]:
-    return tuple(filter(_LANGUAGE.fullmatch, (name.strip().lower() for name in header)))
+def _languages(header: Iterable[str]) -> tuple[str, ...]:
+    return tuple(filter(_LANGUAGE.fullmatch, map(_column, header)))
+
+
+def _column(name: str) -> str:
+    """`TA_EN` is `ta-en`."""
+    return re.sub(r"[\W_]+", "-", name.strip().lower())

@@ -14,7 +14,7 @@ from csasr.errors import CsasrError
 from csasr.mixing.equivalence import Link, Words
 
 _ROUNDS = 8
-_MAX_CELLS = 50_000_000  # Pairs of words in one sentence: about 4 GB.
+_MAX_CELLS = 25_000_000  # A word with a word of its translation. They take about 4 GB.
 _NO_LINK = 0.02  # What a word weighs against its links, for having no translation.
 _LIKELY = 0.35
 
