@@ -1,23 +1,34 @@
 """The settings of the filterbanks, shared by training, export and serving, and of the segmenter."""
 
-from pydantic import Field
+from typing import Literal
+
+from pydantic import Field, model_validator
 
 from csasr.settings import Settings
 
 SAMPLE_RATE = 8000
+# The recipe also runs at 16 kHz, to compare with published figures. Calls are always 8 kHz.
+SampleRate = Literal[8000, 16000]
 
 
 class FbankConfig(Settings):
-    """Kaldi log-mel filterbanks of 8 kHz samples in [-1, 1].
+    """Kaldi log-mel filterbanks of samples in [-1, 1].
 
     The rest is fixed: 25 ms Povey windows every 10 ms, reflected edges and no dither.
     """
 
+    sample_rate: SampleRate = 8000
     # Mel filters. From about 80 up, the lowest ones cover a single FFT bin.
     num_bins: int = Field(default=64, ge=8, le=80)
     # Edges of the lowest and the highest filter, in Hz.
     low_freq: float = Field(default=20.0, ge=0, le=500)
-    high_freq: float = Field(default=3600.0, ge=3000, le=SAMPLE_RATE / 2)
+    high_freq: float = Field(default=3600.0, ge=3000)
+
+    @model_validator(mode="after")
+    def _check_band(self) -> "FbankConfig":
+        if self.high_freq > self.sample_rate / 2:
+            raise ValueError(f"high_freq is above half of the sample rate, {self.sample_rate} Hz")
+        return self
 
 
 class GateConfig(Settings):

@@ -10,6 +10,7 @@ from scipy.fft import rfft
 
 from csasr.audio.config import SAMPLE_RATE, FbankConfig
 
+# In samples at 8 kHz.
 FRAME_LENGTH = 200
 FRAME_SHIFT = 80
 
@@ -17,22 +18,23 @@ _MARGIN = (FRAME_LENGTH - FRAME_SHIFT) // 2  # Reflected samples before the firs
 _SAMPLE_BYTES = 4
 _FFT_SIZE = 256
 _PREEMPHASIS = np.float32(0.97)
-_POVEY_WINDOW = (np.hanning(FRAME_LENGTH) ** 0.85).astype(np.float32)
 _ENERGY_FLOOR = np.finfo(np.float32).eps
 # Frames transformed at once: they stay in the CPU's cache, however long the input.
 _BLOCK = 256
 
 
 def compute_fbank(samples: NDArray[np.float32], config: FbankConfig) -> NDArray[np.float32]:
-    """Return the (frames, bins) log-mel energies of mono 8 kHz samples, at 100 frames a second.
+    """Return the (frames, bins) log-mel energies of mono samples, at 100 frames a second.
 
-    Frame `t` is centred on sample `80 * t + 40`. Fewer than 40 samples give no frame.
+    Frame `t` is centred at `10 * t + 5` ms. Less than 5 ms gives no frame.
     """
-    num_frames = (len(samples) + FRAME_SHIFT // 2) // FRAME_SHIFT
+    scale = config.sample_rate // SAMPLE_RATE
+    length, shift, margin = scale * FRAME_LENGTH, scale * FRAME_SHIFT, scale * _MARGIN
+    num_frames = (len(samples) + shift // 2) // shift
     if num_frames == 0:
         return np.empty((0, config.num_bins), dtype=np.float32)
-    padded = np.pad(np.asarray(samples, np.float32), (_MARGIN, FRAME_LENGTH), mode="symmetric")
-    return _log_mel(sliding_window_view(padded, FRAME_LENGTH)[::FRAME_SHIFT][:num_frames], config)
+    padded = np.pad(np.asarray(samples, np.float32), (margin, length), mode="symmetric")
+    return _log_mel(sliding_window_view(padded, length)[::shift][:num_frames], config)
 
 
 class FbankStream:
@@ -77,17 +79,26 @@ def _log_mel(frames: NDArray[np.float32], config: FbankConfig) -> NDArray[np.flo
     filters = _mel_filters(config)
     for first in range(0, len(frames), _BLOCK):
         block = slice(first, first + _BLOCK)
-        energies[block] = _power_spectra(frames[block]) @ filters
+        energies[block] = _power_spectra(frames[block], _fft_size(config)) @ filters
     return np.log(np.maximum(energies, _ENERGY_FLOOR, out=energies), out=energies)
 
 
-def _power_spectra(frames: NDArray[np.float32]) -> NDArray[np.float32]:
+def _power_spectra(frames: NDArray[np.float32], size: int) -> NDArray[np.float32]:
     centred = frames - frames.mean(axis=1, keepdims=True)
     # The first sample of a frame needs no pre-emphasis: the window is zero there.
     centred[:, 1:] -= _PREEMPHASIS * centred[:, :-1]
-    centred *= _POVEY_WINDOW
-    spectra = rfft(centred, _FFT_SIZE)
+    centred *= _povey_window(frames.shape[1])
+    spectra = rfft(centred, size)
     return spectra.real**2 + spectra.imag**2
+
+
+def _fft_size(config: FbankConfig) -> int:
+    return _FFT_SIZE * config.sample_rate // SAMPLE_RATE
+
+
+@cache
+def _povey_window(length: int) -> NDArray[np.float32]:
+    return (np.hanning(length) ** 0.85).astype(np.float32)
 
 
 @cache
@@ -95,5 +106,5 @@ def _mel_filters(config: FbankConfig) -> NDArray[np.float32]:
     """Return (FFT bins, mel bins) triangles, evenly spaced on the mel scale."""
     low, high = np.log1p(np.array([config.low_freq, config.high_freq]) / 700)
     edges, width = np.linspace(low, high, config.num_bins + 2, retstep=True)
-    mels = np.log1p(np.fft.rfftfreq(_FFT_SIZE, 1 / SAMPLE_RATE) / 700)
+    mels = np.log1p(np.fft.rfftfreq(_fft_size(config), 1 / config.sample_rate) / 700)
     return np.maximum(0, 1 - np.abs(mels[:, None] - edges[1:-1]) / width).astype(np.float32)

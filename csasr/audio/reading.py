@@ -24,22 +24,22 @@ MAX_PEAK = 16
 _SAME_CHANNEL_CORRELATION = 0.98
 
 
-def read_audio(path: Path) -> Samples:
-    """Return a file's (channels, samples) at 8 kHz, in [-1, 1]. Its content tells its format."""
+def read_audio(path: Path, rate: int = SAMPLE_RATE) -> Samples:
+    """Return a file's (channels, samples) at `rate`, in [-1, 1]. Its content tells its format."""
     blocks, size = [], 0
-    for block in read_blocks(path):
+    for block in read_blocks(path, rate):
         blocks.append(block)
         size += block.size
-        if size > MAX_HOURS * 3600 * SAMPLE_RATE:
+        if size > MAX_HOURS * 3600 * rate:
             raise AudioError(path, "audio too long", f"over {MAX_HOURS} hours. Split the file.")
     audio = np.empty((len(blocks[0]), size // len(blocks[0])), dtype=np.float32)
     return np.concatenate(blocks, axis=1, out=audio)
 
 
-def read_blocks(path: Path) -> Iterator[Samples]:
+def read_blocks(path: Path, rate: int = SAMPLE_RATE) -> Iterator[Samples]:
     """Yield what `read_audio` returns in consecutive blocks, at least one, in flat memory."""
     try:
-        for block in _to_8khz(decode(Path(path)), path):
+        for block in _to_rate(decode(Path(path)), rate, path):
             yield np.clip(block, -1, 1, out=block).T
     except FileNotFoundError as error:
         raise AudioError(path, "missing audio", "no such file. Check the path.") from error
@@ -86,13 +86,13 @@ def to_pcm16(samples: Samples) -> NDArray[np.int16]:
     return np.clip(np.rint(samples * 32768), -32768, 32767).astype(np.int16)
 
 
-def _to_8khz(decoded: Iterator[tuple[Samples, int]], path: Path) -> Iterator[Samples]:
+def _to_rate(decoded: Iterator[tuple[Samples, int]], target: int, path: Path) -> Iterator[Samples]:
     """Resample (frames, channels) blocks, which come with their rate, as one signal."""
     first, rate = next(decoded)
     if rate < _MIN_RATE:
         raise AudioError(path, "unreadable audio", f"its rate, {rate} Hz, is too low for speech.")
     channels = first.shape[1]
-    stream = None if rate == SAMPLE_RATE else soxr.ResampleStream(rate, SAMPLE_RATE, channels)
+    stream = None if rate == target else soxr.ResampleStream(rate, target, channels)
     for block in chain([first], (block for block, _ in decoded)):
         if not np.abs(block).max(initial=0) <= MAX_PEAK:
             raise AudioError(path, "damaged audio", "it has samples far outside [-1, 1], or NaN.")

@@ -45,6 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="the channel, from 0, for utterances that name none in audio whose channels differ",
     )
+    parser.add_argument("--sample-rate", type=int, default=8000, help="8000 (the default) or 16000")
     parser.add_argument(
         "--allow-commands",
         action="store_true",
@@ -54,7 +55,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     try:
-        config = PrepareConfig(**{name: getattr(args, name) for name in PrepareConfig.model_fields})
+        config = PrepareConfig(
+            **{k: v for k, v in vars(args).items() if k in PrepareConfig.model_fields}
+        )
     except ValidationError as error:
         first = error.errors()[0]
         raise CsasrError(": ".join([*map(_option, first["loc"]), first["msg"]])) from error

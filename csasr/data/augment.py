@@ -11,19 +11,22 @@ from csasr.data.effects import add_codec_noise, band_limit, equalise, lose_packe
 from csasr.data.noise import NoiseBank, add_noise
 
 _EQUALISER_BANDS = 7
+_NO_LINE = {"band_limit_prob": 0, "switch_noise_prob": 0, "codec_prob": 0, "packet_loss_prob": 0}
 
 
 class Augmenter:
     """Applies effects in the order of a call: talker, room, handset, codec, network."""
 
-    def __init__(self, config: AugmentConfig) -> None:
-        self.config = config
+    def __init__(self, config: AugmentConfig, rate: int = SAMPLE_RATE) -> None:
+        """Wide-band audio has been on no telephone line, so it is spared a line's effects."""
+        self.config = config if rate == SAMPLE_RATE else config.model_copy(update=_NO_LINE)
+        self._rate = rate
         self._noise = NoiseBank(config.noise_dir, config.noise_excluded)
 
     def __call__(
         self, samples: Samples, rng: np.random.Generator, switch_points: Sequence[float] = ()
     ) -> Samples:
-        """Return new mono 8 kHz samples in [-1, 1], which depend only on the arguments.
+        """Return new mono samples in [-1, 1], which depend only on the arguments.
 
         `switch_points` are in seconds of the input. Only speed and pauses move anything in time.
         """
@@ -32,18 +35,19 @@ class Augmenter:
             return samples.copy()
         speed, before, after = self._draw_timing(rng)
         if speed != 1:
-            samples = resample(samples, SAMPLE_RATE * speed, SAMPLE_RATE)
+            samples = resample(samples, self._rate * speed, self._rate)
         switch_points = [
-            seconds * len(samples) / length + before / SAMPLE_RATE for seconds in switch_points
+            seconds * len(samples) / length + before / self._rate for seconds in switch_points
         ]
         if before or after:
             samples = np.pad(samples, (before, after))
         if rng.random() < config.equalise_prob:
             samples = equalise(samples, config.equalise_db * rng.uniform(-1, 1, _EQUALISER_BANDS))
         if rng.random() < config.reverb_prob:
-            samples = reverberate(samples, rng.uniform(*config.reverb_rt60), rng)
+            samples = reverberate(samples, rng.uniform(*config.reverb_rt60), rng, self._rate)
         if rng.random() < config.noise_prob:
             noise = self._noise.draw(len(samples), rng)
+            noise = resample(noise, SAMPLE_RATE, self._rate)[: len(samples)]
             samples = add_noise(samples, noise, rng.uniform(*config.noise_snr_db))
         if rng.random() < config.band_limit_prob:
             band = rng.uniform(*config.band_low_hz), rng.uniform(*config.band_high_hz)
@@ -64,14 +68,14 @@ class Augmenter:
     def duration(self, seconds: float, rng: np.random.Generator) -> float:
         """Return how long that much audio comes out of a call with `rng` in the same state."""
         speed, before, after = self._draw_timing(rng)
-        return seconds / speed + (before + after) / SAMPLE_RATE
+        return seconds / speed + (before + after) / self._rate
 
     def _draw_timing(self, rng: np.random.Generator) -> tuple[float, int, int]:
         """Return the speed, and the samples of pause before and after."""
         config, before, after = self.config, 0, 0
         speed = rng.uniform(*config.speed) if rng.random() < config.speed_prob else 1.0
         if rng.random() < config.pause_prob:
-            before, after = rng.integers(int(config.pause_seconds * SAMPLE_RATE) + 1, size=2)
+            before, after = rng.integers(int(config.pause_seconds * self._rate) + 1, size=2)
         return speed, before, after
 
     def _window_around(self, seconds: float) -> slice:

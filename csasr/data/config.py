@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, model_validator
 
+from csasr.audio.config import SampleRate
 from csasr.settings import Settings
 
 Codec = Literal["g711-ulaw", "g711-alaw", "gsm", "amr-nb", "g726", "opus"]
@@ -34,6 +35,7 @@ class ConditionsConfig(Settings):
 
 
 class PrepareConfig(Settings):
+    sample_rate: SampleRate = 8000  # In a recipe, the same as `model.fbank.sample_rate`.
     # Shares of the speakers (or calls) that are held out where the corpus lacks that set.
     # 0 makes no such set.
     dev_fraction: float = Field(default=0.05, ge=0, le=0.25)
@@ -52,9 +54,11 @@ class PrepareConfig(Settings):
     conditions: ConditionsConfig | None = None
 
     @model_validator(mode="after")
-    def _check_durations(self) -> "PrepareConfig":
+    def _check_together(self) -> "PrepareConfig":
         if self.min_duration > self.max_duration:
             raise ValueError("min_duration is above max_duration")
+        if self.conditions and self.sample_rate != 8000:
+            raise ValueError("conditions pass through a telephone codec, so they need 8000 Hz")
         return self
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from lhotse import CutSet, MonoCut
 
-from csasr.audio.reading import SAMPLE_RATE, Samples
+from csasr.audio.reading import Samples
 from csasr.data.report import FORMAT_VERSION
 from csasr.data.store import REPORT_FILE, manifest_path
 from csasr.errors import CsasrError
@@ -49,8 +49,8 @@ def load_samples(cut: MonoCut) -> Samples:
     path = cut.recording.sources[0].source
     try:
         with wave.open(path, "rb") as file:
-            file.setpos(round(cut.start * SAMPLE_RATE))
-            pcm = file.readframes(round(cut.duration * SAMPLE_RATE))
+            file.setpos(round(cut.start * file.getframerate()))
+            pcm = file.readframes(round(cut.duration * file.getframerate()))
     except (OSError, EOFError, wave.Error) as error:
         raise CsasrError(f"{path} ({cut.id}) cannot be read. Run `csasr prepare` again.") from error
     return np.frombuffer(pcm, dtype=np.int16) / np.float32(32768)

@@ -18,9 +18,11 @@ _DIRECT_TO_ECHO_DB = (0, 12)
 _RINGING = 400
 
 
-def reverberate(samples: Samples, rt60: float, rng: np.random.Generator) -> Samples:
+def reverberate(
+    samples: Samples, rt60: float, rng: np.random.Generator, rate: int = SAMPLE_RATE
+) -> Samples:
     """Add a diffuse echo that falls by 60 dB in `rt60` seconds, keeping the level."""
-    length = round(rt60 * SAMPLE_RATE)
+    length = round(rt60 * rate)
     decay = np.exp(np.linspace(0, np.log(1e-3), length, dtype=np.float32))
     response = rng.standard_normal(length, dtype=np.float32) * decay
     response[0] = energy(response[1:]) ** 0.5 * 10 ** (rng.uniform(*_DIRECT_TO_ECHO_DB) / 20)
@@ -37,7 +39,7 @@ def band_limit(samples: Samples, low_hz: float, high_hz: float) -> Samples:
 
 
 def equalise(samples: Samples, gains_db: NDArray[np.float64]) -> Samples:
-    """Filter with zero phase, by gains at evenly spaced frequencies from 0 to 4 kHz."""
+    """Filter with zero phase, by gains at evenly spaced frequencies over the whole band."""
     knots = np.linspace(0, SAMPLE_RATE / 2, len(gains_db))
     return _filter(samples, lambda hertz: 10 ** (np.interp(hertz, knots, gains_db) / 20))
 

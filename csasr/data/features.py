@@ -20,11 +20,12 @@ def fbank_batch(
     """Return each wave's (frames, bins) features on `device`, as `compute_fbank` gives them."""
     extract = kaldifeat_fbank if _has_kaldifeat() else lhotse_fbank
     # Neither library can reflect the edges of a wave that is shorter than a window.
-    long_enough = [wave for wave in waves if len(wave) >= FRAME_LENGTH]
+    window = FRAME_LENGTH * config.sample_rate // SAMPLE_RATE
+    long_enough = [wave for wave in waves if len(wave) >= window]
     extracted = iter(extract(long_enough, config, torch.device(device)) if long_enough else ())
     return [
         next(extracted)
-        if len(wave) >= FRAME_LENGTH
+        if len(wave) >= window
         else torch.from_numpy(compute_fbank(wave, config)).to(device)
         for wave in waves
     ]
@@ -35,7 +36,7 @@ def lhotse_fbank(
 ) -> list[Tensor]:
     """Extract one wave at a time: in Lhotse's batches, padding changes the last frames."""
     extractor = _lhotse_extractor(config, device)
-    return [extractor.extract(_tensor(wave, device), SAMPLE_RATE) for wave in waves]
+    return [extractor.extract(_tensor(wave, device), config.sample_rate) for wave in waves]
 
 
 def kaldifeat_fbank(
@@ -43,7 +44,7 @@ def kaldifeat_fbank(
 ) -> list[Tensor]:
     """Extract the frames of all waves as one batch."""
     tensors = [_tensor(wave, device) for wave in waves]
-    return list(_kaldifeat_extractor(config, device).extract(tensors, SAMPLE_RATE))
+    return list(_kaldifeat_extractor(config, device).extract(tensors, config.sample_rate))
 
 
 def _tensor(wave: Samples, device: torch.device) -> Tensor:
@@ -59,7 +60,7 @@ def _has_kaldifeat() -> bool:
 def _lhotse_extractor(config: FbankConfig, device: torch.device) -> lhotse.Fbank:
     return lhotse.Fbank(
         lhotse.FbankConfig(
-            sampling_rate=SAMPLE_RATE,
+            sampling_rate=config.sample_rate,
             num_filters=config.num_bins,
             low_freq=config.low_freq,
             high_freq=config.high_freq,
@@ -72,7 +73,7 @@ def _lhotse_extractor(config: FbankConfig, device: torch.device) -> lhotse.Fbank
 def _kaldifeat_extractor(config: FbankConfig, device: torch.device) -> kaldifeat.KaldifeatFbank:
     return kaldifeat.KaldifeatFbank(
         kaldifeat.KaldifeatFbankConfig(
-            frame_opts=kaldifeat.KaldifeatFrameOptions(sampling_rate=SAMPLE_RATE),
+            frame_opts=kaldifeat.KaldifeatFrameOptions(sampling_rate=config.sample_rate),
             mel_opts=kaldifeat.KaldifeatMelOptions(
                 num_bins=config.num_bins, low_freq=config.low_freq, high_freq=config.high_freq
             ),

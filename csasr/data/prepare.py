@@ -11,7 +11,6 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from csasr.audio.reading import SAMPLE_RATE
 from csasr.data.config import PrepareConfig
 from csasr.data.entries import AudioSource, Entry, Listing, Problem
 from csasr.data.report import PrepareReport, SetSummary, describe
@@ -57,7 +56,7 @@ def prepare(
         for name, listing in listings.items():
             sets[name], dropped = _store(name, listing, folder, numbers, config, report)
             for clip in sets[name] if needs_text else ():
-                _check_text(clip.entry, clip.num_samples / SAMPLE_RATE, report)
+                _check_text(clip.entry, clip.seconds, report)
             if not sets[name]:
                 causes = describe("Dropped", dropped) or ["It lists none."]
                 raise CsasrError("\n".join([f"{sources[name]}: no usable utterance.", *causes]))
@@ -72,7 +71,7 @@ def prepare(
             sets |= noisy_sets(sets, config.conditions, folder, numbers)
         for name, clips in sets.items():
             write_cuts(manifest_path(folder, name), clips, out.resolve())
-            seconds = sum(clip.num_samples for clip in clips) / SAMPLE_RATE
+            seconds = sum(clip.seconds for clip in clips)
             speakers = {clip.entry.speaker for clip in clips} - {None}
             report.sets[name] = SetSummary(len(clips), seconds, len(speakers))
         text = json.dumps(report.to_json(), indent=2, ensure_ascii=False)
@@ -122,8 +121,10 @@ def _store(
             dropped.append(result)
             continue
         entry = result.entry
-        clips[entry.id] = Clip(entry, next(numbers), len(result.samples), result.channel)
-        write_samples(clips[entry.id].path(folder), result.samples)
+        clips[entry.id] = Clip(
+            entry, next(numbers), len(result.samples), result.channel, config.sample_rate
+        )
+        write_samples(clips[entry.id].path(folder), result.samples, config.sample_rate)
         if result.overrun:
             detail = f"{entry.audio}: the segment ended {result.overrun:.2f} s past the recording."
             report.flagged.append(Problem(entry.id, "trimmed", detail))
@@ -180,7 +181,7 @@ def _first_hours(
 ) -> list[Clip]:
     """Keep clips in an order that their ids decide, until they last `hours`. Delete the others."""
     drawn = sorted(clips, key=lambda clip: hashlib.sha256(clip.entry.id.encode()).digest())
-    ends = [samples / SAMPLE_RATE / 3600 for samples in accumulate(c.num_samples for c in drawn)]
+    ends = list(accumulate(clip.seconds / 3600 for clip in drawn))
     if ends[-1] < hours:
         report.warnings.append(f"train has {ends[-1]:.2f} hours, not the {hours:g} of train_hours.")
     kept = {clip.number for clip in drawn[: bisect_left(ends, hours) + 1]}

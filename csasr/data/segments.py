@@ -12,7 +12,7 @@ from urllib.request import urlopen
 
 import numpy as np
 
-from csasr.audio.reading import SAMPLE_RATE, AudioError, Samples, distinct_channels, read_audio
+from csasr.audio.reading import AudioError, Samples, distinct_channels, read_audio
 from csasr.data.config import PrepareConfig
 from csasr.data.entries import AudioSource, Command, Entry, Problem, Url
 
@@ -36,7 +36,7 @@ class Segment:
 def cut_segments(entries: Sequence[Entry], config: PrepareConfig) -> Iterator[Segment | Problem]:
     """Decode the one recording that all `entries` are in, and yield a result for each."""
     try:
-        audio = _fetch(entries[0].audio, config.allow_commands)
+        audio = _fetch(entries[0].audio, config)
     except AudioError as error:
         yield from (Problem(entry.id, error.cause, str(error)) for entry in entries)
         return
@@ -49,7 +49,8 @@ def cut_segments(entries: Sequence[Entry], config: PrepareConfig) -> Iterator[Se
 
 
 def _cut(entry: Entry, audio: Samples, distinct: list[int], config: PrepareConfig) -> Segment:
-    length = audio.shape[1] / SAMPLE_RATE
+    rate = config.sample_rate
+    length = audio.shape[1] / rate
     start, end = entry.start, length if entry.end is None else entry.end
     span = f"{start:g} to {end:g} s"
     if length == 0:
@@ -59,8 +60,8 @@ def _cut(entry: Entry, audio: Samples, distinct: list[int], config: PrepareConfi
         raise AudioError(entry.audio, "past the recording's end", detail)
     if not 0 <= start < end:
         raise AudioError(entry.audio, "impossible times", f"{span}.")
-    window = audio[:, round(start * SAMPLE_RATE) : round(end * SAMPLE_RATE)]
-    duration = window.shape[1] / SAMPLE_RATE
+    window = audio[:, round(start * rate) : round(end * rate)]
+    duration = window.shape[1] / rate
     if duration < config.min_duration:
         detail = f"{duration:g} s, and min_duration is {config.min_duration:g}."
         raise AudioError(entry.audio, "too short", detail)
@@ -95,10 +96,10 @@ def _choose_channel(entry: Entry, window: Samples, distinct: list[int], default:
     return channel
 
 
-def _fetch(source: AudioSource, allow_commands: bool) -> Samples:
+def _fetch(source: AudioSource, config: PrepareConfig) -> Samples:
     if isinstance(source, Path):
-        return read_audio(source)
-    if not allow_commands:
+        return read_audio(source, config.sample_rate)
+    if not config.allow_commands:
         raise AudioError(
             source,
             "command or URL not allowed",
@@ -111,7 +112,7 @@ def _fetch(source: AudioSource, allow_commands: bool) -> Samples:
             _download(source, file)
         file.flush()
         try:
-            return read_audio(Path(file.name))
+            return read_audio(Path(file.name), config.sample_rate)
         except AudioError as error:
             raise AudioError(source, error.cause, "what it gave is not usable audio.") from error
 

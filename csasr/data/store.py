@@ -29,6 +29,11 @@ class Clip:
     number: int
     num_samples: int
     channel: int
+    rate: int = SAMPLE_RATE
+
+    @property
+    def seconds(self) -> float:
+        return self.num_samples / self.rate
 
     def path(self, folder: Path) -> Path:
         return folder / f"{AUDIO_FOLDER}/{self.number // _CLIPS_IN_A_FOLDER}/{self.number}.wav"
@@ -38,11 +43,11 @@ def manifest_path(folder: Path, name: str) -> Path:
     return folder / f"cuts_{name}.jsonl.gz"
 
 
-def write_samples(path: Path, samples: Samples) -> None:
+def write_samples(path: Path, samples: Samples, rate: int = SAMPLE_RATE) -> None:
     if not path.parent.is_dir():
         path.parent.mkdir(parents=True)
     with path.open("wb") as stream, wave.open(stream, "wb") as file:
-        file.setparams((1, 2, SAMPLE_RATE, len(samples), "NONE", ""))
+        file.setparams((1, 2, rate, len(samples), "NONE", ""))
         file.writeframes(to_pcm16(samples).tobytes())
 
 
@@ -54,7 +59,7 @@ def write_cuts(path: Path, clips: Iterable[Clip], folder: Path) -> None:
 
 
 def _mono_cut(clip: Clip, folder: Path) -> dict[str, Any]:
-    entry, duration = clip.entry, clip.num_samples / SAMPLE_RATE
+    entry, duration = clip.entry, clip.seconds
     whole = {"id": entry.id, "start": 0, "duration": duration, "channel": 0}
     origin = {"recording": entry.recording, "channel": clip.channel, "start": entry.start}
     words = {"words": entry.words} if entry.words else {}
@@ -67,7 +72,7 @@ def _mono_cut(clip: Clip, folder: Path) -> dict[str, Any]:
     recording = {
         "id": entry.id,
         "sources": [{"type": "file", "channels": [0], "source": str(clip.path(folder))}],
-        "sampling_rate": SAMPLE_RATE,
+        "sampling_rate": clip.rate,
         "num_samples": clip.num_samples,
         "duration": duration,
     }

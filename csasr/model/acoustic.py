@@ -68,7 +68,9 @@ class AcousticModel:
             return [own for group in features for own in self._run(group, chunking)]
 
         columns = len(self.tokenizer.tokens) + math.prod(self._heads_shape)
-        return list(map(self._split, run_in_windows(run, waves, self.info.frame_rate, columns)))
+        rate = self.info.config.fbank.sample_rate
+        outputs = run_in_windows(run, waves, self.info.frame_rate, columns, rate)
+        return list(map(self._split, outputs))
 
     def log_probs_of(
         self, features: Sequence[Tensor], chunking: Chunking | None = None

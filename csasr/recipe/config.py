@@ -140,3 +140,11 @@ class RecipeConfig(Settings):
     score: ScoreConfig = ScoreConfig()
     report: ReportConfig = ReportConfig()
     export: ExportConfig = ExportConfig()
+
+    @model_validator(mode="after")
+    def _check_rates(self) -> "RecipeConfig":
+        if self.prepare.sample_rate != self.model.fbank.sample_rate:
+            raise ValueError("prepare.sample_rate and model.fbank.sample_rate must be the same")
+        if self.prepare.sample_rate != 8000 and self.corpus.mixing:
+            raise ValueError("corpus.mixing makes 8 kHz speech, so it needs a sample_rate of 8000")
+        return self

@@ -48,7 +48,10 @@ def caching(front_end: FrontEnd, work: WorkDir) -> FrontEnd:
 
 
 def training_features(config: RecipeConfig, work: WorkDir) -> FreshFeatures:
-    front_end, augmenter = FrontEnd(config.model), Augmenter(config.augment)
+    front_end, augmenter = (
+        FrontEnd(config.model),
+        Augmenter(config.augment, config.prepare.sample_rate),
+    )
     if not config.model.encoder:
         return FreshFeatures(front_end, augmenter)
     # The files' names say whether they have switch noise, so the others serve any chance of it.

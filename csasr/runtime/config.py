@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field, model_validator
 
-from csasr.audio.config import FbankConfig
+from csasr.audio.config import SAMPLE_RATE, FbankConfig
 from csasr.settings import Settings
 
 
@@ -43,6 +43,8 @@ class ModelConfig(Settings):
             raise ValueError(f"dim ({self.dim}) must be a multiple of heads ({self.heads})")
         if self.prosody and self.encoder:
             raise ValueError("prosody goes with filterbanks, and not with a pretrained encoder")
+        if self.fbank.sample_rate != SAMPLE_RATE and (self.prosody or self.encoder):
+            raise ValueError("prosody and pretrained encoders need fbank.sample_rate 8000")
         if not all(1 <= block <= self.blocks for block in self.lid_blocks):
             raise ValueError(
                 f"lid_blocks {list(self.lid_blocks)} must lie within the {self.blocks} blocks"
