@@ -1,6 +1,7 @@
 """The windowed language classifier, which shares no weights with any recogniser."""
 
 import logging
+import math
 from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
@@ -24,7 +25,6 @@ from csasr.training.muon import Muon
 
 logger = logging.getLogger(__name__)
 
-_CUTS_IN_A_BATCH = 16
 _FRAMES_MULTIPLE = 128  # CPU kernels are compiled for each shape.
 _PADDING = -100
 
@@ -107,12 +107,14 @@ def train_classifier(
         torch.optim.AdamW(rest, betas=(0.9, 0.98), weight_decay=0),
     ]
     progress = resume(checkpoint, classifier, optimizers)
+    # As many updates as the unified model has.
+    cuts = math.ceil(len(speech.numbers) * config.batch_seconds / speech.seconds)
     for epoch in range(progress.epoch, config.epochs):
         rng, losses = np.random.default_rng([config.seed, epoch]), []
         torch.manual_seed(rng.integers(1 << 62))
         order = rng.permutation(speech.numbers).tolist()
-        for start in tqdm(range(0, len(order), _CUTS_IN_A_BATCH), leave=False, disable=None):
-            numbers = order[start : start + _CUTS_IN_A_BATCH]
+        for start in tqdm(range(0, len(order), cuts), leave=False, disable=None):
+            numbers = order[start : start + cuts]
             features, labels = _batch(classifier, speech, numbers, epoch, rng)
             with torch.autocast(device.type, torch.bfloat16) if bfloat16 else nullcontext():
                 log_probs = classifier(features)

@@ -103,6 +103,8 @@ class _Networks:
             "epochs": epochs,
             "align_after": epochs,  # Stretches come with their readings and switch points.
             "batch_seconds": train.batch_seconds * min(1, max(share, _LEAST_BATCH_SHARE)),
+            # With one language these terms teach nothing, and would only compete with CTC.
+            "loss": train.loss.model_copy(update={"lid_weight": 0, "lal_weight": 0}),
         }
         return train.model_copy(update=changes)
 
