@@ -17,7 +17,7 @@ Samples = NDArray[np.float32]
 # The most that is read into memory at once, summed over channels. Reading it takes 2.8 GB.
 MAX_HOURS = 12
 
-_MIN_RATE = 4000
+_MIN_RATE, _MAX_RATE = 4000, 768_000
 # Lossy codecs overshoot full scale a little. Clipping floats above this would leave only noise.
 MAX_PEAK = 16
 # Two channels that correlate this well differ by less than a lossy codec's noise.
@@ -89,8 +89,9 @@ def to_pcm16(samples: Samples) -> NDArray[np.int16]:
 def _to_rate(decoded: Iterator[tuple[Samples, int]], target: int, path: Path) -> Iterator[Samples]:
     """Resample (frames, channels) blocks, which come with their rate, as one signal."""
     first, rate = next(decoded)
-    if rate < _MIN_RATE:
-        raise AudioError(path, "unreadable audio", f"its rate, {rate} Hz, is too low for speech.")
+    if not _MIN_RATE <= rate <= _MAX_RATE:
+        detail = f"its header gives {rate} Hz, but speech needs {_MIN_RATE} to {_MAX_RATE}."
+        raise AudioError(path, "unreadable audio", detail)
     channels = first.shape[1]
     stream = None if rate == target else soxr.ResampleStream(rate, target, channels)
     for block in chain([first], (block for block, _ in decoded)):

@@ -1,4 +1,6 @@
 import io
+import os
+import struct
 import tracemalloc
 
 import av
@@ -56,6 +58,8 @@ def test_any_rate_and_encoding_gives_the_same_samples(tmp_path, rate, subtype):
         ("mp3.wav", "mp3", "libmp3lame", 16000),
         ("m4a.mp3", "ipod", "aac", 16000),
         ("amr.wav", "amr", "libopencore_amrnb", 8000),
+        ("a.g722", "g722", "g722", 16000),
+        ("a.sln16", "s16le", "pcm_s16le", 16000),
         ("wav.gsm", "wav", "pcm_s16le", 16000),
         ("wav.raw", "wav", "pcm_s16le", 16000),
         ("कॉल 1", "flac", "flac", 22050),
@@ -74,8 +78,12 @@ def test_content_tells_the_format(tmp_path, name, container, codec, rate):
         ("a.al", "RAW", "ALAW"),
         ("a.gsm", "RAW", "GSM610"),
         ("a.sln", "RAW", "PCM_16"),
+        ("a.vox", "RAW", "VOX_ADPCM"),
         ("a.WAV", "WAV", "GSM610"),
+        ("a.wav", "WAV", "G721_32"),
+        ("a.wav", "WAV", "NMS_ADPCM_32"),
         ("a.sph", "NIST", "ULAW"),
+        ("a.sph", "NIST", "PCM_16"),
     ],
 )
 def test_recordings_of_telephone_switches(tmp_path, name, container, subtype):
@@ -83,13 +91,69 @@ def test_recordings_of_telephone_switches(tmp_path, name, container, subtype):
     assert likeness(read_audio(tmp_path / name)[0], sweep(8000)) > 0.95
 
 
-@pytest.mark.parametrize("length", [b"\0\0\0\0", b"\xff\xff\xff\xff"])
-def test_a_wav_file_whose_header_was_never_finished(tmp_path, length):
-    wav = io.BytesIO()
-    soundfile.write(wav, sweep(8000), 8000, format="WAV")
-    data = wav.getvalue()
-    (tmp_path / "a.wav").write_bytes(data[:4] + length + data[8:40] + length + data[44:])
-    np.testing.assert_allclose(read_audio(tmp_path / "a.wav")[0], sweep(8000), atol=1e-4)
+def saved(container, subtype, seconds=1):
+    file = io.BytesIO()
+    soundfile.write(file, sweep(8000, seconds), 8000, subtype, format=container)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("subtype", ["PCM_16", "ULAW", "GSM610"])
+@pytest.mark.parametrize("length", [0, 0x7FFFF000, 0xFFFFFFFF, 260])
+def test_a_wav_file_whose_header_was_never_finished(tmp_path, subtype, length, caplog):
+    data = bytearray(saved("WAV", subtype))
+    place = data.index(b"data") + 4
+    struct.pack_into("<I", data, 4, min(length + place - 4, 0xFFFFFFFF))
+    struct.pack_into("<I", data, place, length)
+    (tmp_path / "a.wav").write_bytes(data)
+    assert likeness(read_audio(tmp_path / "a.wav")[0], sweep(8000)) > 0.98
+    assert ("goes on past the length in its header" in caplog.text) == (length == 260)
+    assert "cut short" not in caplog.text
+
+
+@pytest.mark.parametrize("tail", [b"LIST\0\4\0\0" + bytes(1024), b"ID3" + b"x" * 999, bytes(99)])
+def test_what_follows_the_samples_is_not_heard(tmp_path, tail, caplog):
+    (tmp_path / "a.wav").write_bytes(saved("WAV", "ULAW") + tail)
+    assert read_audio(tmp_path / "a.wav").shape == (1, 8000)
+    assert not caplog.messages
+
+
+@pytest.mark.parametrize("container", ["WAV", "FLAC", "NIST", "AU", "AIFF"])
+def test_a_file_that_is_cut_short_gives_its_start_and_one_warning(tmp_path, container, caplog):
+    data, path = saved(container, "PCM_16", 4), tmp_path / "a.wav"
+    path.write_bytes(data)
+    whole = read_audio(path)
+    assert not caplog.messages
+    path.write_bytes(data[: len(data) // 2])
+    for _ in range(2):
+        start = read_audio(path)
+    assert start.shape[1] > 12_000
+    np.testing.assert_array_equal(start, whole[:, : start.shape[1]])
+    assert caplog.text.count("a.wav is cut short") == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "remedy"),
+    [
+        ("a.raw", saved("RAW", "ULAW"), "name it by its encoding"),
+        (
+            "a.sph",
+            saved("NIST", "ULAW").replace(b"4 ulaw", b"21 ulaw,embedded-shorten"),
+            "sph2pipe",
+        ),
+        ("a.m4a", b"\0\0\0\x10ftypM4A \0\0\0\0", "never finished"),
+    ],
+    ids=["raw", "shorten", "mp4"],
+)
+def test_a_refusal_has_the_remedy_for_its_format(tmp_path, name, content, remedy):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(CsasrError, match=remedy):
+        read_audio(tmp_path / name)
+
+
+def test_a_pipe_is_refused_without_waiting_for_it(tmp_path):
+    os.mkfifo(tmp_path / "a.wav")
+    with pytest.raises(CsasrError, match="is a pipe"):
+        read_audio(tmp_path / "a.wav")
 
 
 def test_a_flac_file_of_unknown_length(tmp_path):
