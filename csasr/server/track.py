@@ -4,15 +4,13 @@ import asyncio
 from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
+from csasr.audio.packets import Encoding
 from csasr.hotwords.bias import Bias
 from csasr.recognizer.live.events import Alternative, Event, Final, Partial, Switch
 from csasr.recognizer.live.stream import Stream
 from csasr.server.meter import Meter
-
-Encoding = Literal["pcm16", "mulaw", "alaw"]
-MIN_RATE, MAX_RATE = 4000, 192_000
 
 # A client is ahead of the clock once it has gained a second, beyond one packet, on this speed.
 _BRISK, _AHEAD, _LONG_PACKET = 1.5, 1.0, 2.0

@@ -5,12 +5,21 @@ import shutil
 import signal
 import socket
 import stat
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import pytest
 
-from benchmarks.live_server import twilio_start
+from benchmarks.live_server import (
+    PACKET_SECONDS,
+    Server,
+    from_mulaw,
+    pieces,
+    to_mulaw,
+    twilio_start,
+)
+from csasr.audio.reading import read_audio, to_pcm16
 from tests.server.clients import (
     EOF_MESSAGE,
     FIRST,
@@ -46,6 +55,22 @@ def test_calls_at_once_get_their_own_words(server, recognizer):
         replies = list(pool.map(lambda audio: vosk(server, audio, 1600), calls))
     assert list(map(final_words, replies)) == [library_words(recognizer, one) for one in calls]
     assert server.metric("csasr_calls_ended_total", protocol="vosk", reason="done") >= len(calls)
+
+
+def test_the_starter_serves_a_lone_call_however_slow_the_machine(public_data):
+    clip = min((public_data / "speech" / "commonvoice-hi" / "audio").iterdir())
+    audio = from_mulaw(to_mulaw(to_pcm16(read_audio(clip)[0]).tobytes()))
+    with Server("--threads=1", "--set=max_load=0.001", "--set=max_lag=0.001") as server:
+        at_once = final_words(vosk(server, audio, 3200))
+        with open_socket(server) as call:
+            for packet in pieces(audio, 320):
+                time.sleep(PACKET_SECONDS)
+                call.send(packet)
+            call.send(EOF_MESSAGE)
+            paced = final_words(until_closed(call))
+        start = twilio_start("T", tracks=("inbound", "outbound"))
+        events = stream_call(server, "T", "/twilio", start, *twilio_media(audio))
+    assert len(at_once) > 2 and at_once == paced == final_words(events)
 
 
 def test_hotwords_and_the_graph_change_in_mid_call(server):
@@ -87,9 +112,9 @@ def test_a_reload_drops_no_call_and_a_failed_one_keeps_the_graph(start_server, t
         assert transcribe(server, wav(pcm(FIRST)), model="desk").text == FIRST
 
         (folder / "HLG.fst").write_bytes(good)
-        header = json.loads((folder / "graph.json").read_text())
+        header = json.loads((header_file := folder / "csasr-graph.json").read_text())
         header["scales"]["word_bonus"] = -1000
-        (folder / "graph.json").write_text(json.dumps(header))
+        header_file.write_text(json.dumps(header))
         server.process.send_signal(signal.SIGHUP)
         wait_until(lambda: server.metric("csasr_graph_reloads_total", graph="desk", outcome="done"))
         assert vosk(server, pcm(FIRST), graph="desk")[-1]["text"] != FIRST

@@ -48,7 +48,7 @@ export class Call {
       partial_words: true,
       token: token || undefined,
       graph: graph || undefined,
-      phrase_list: hotwords,
+      phrase_list: hotwords.length ? hotwords : undefined, // Without any, the server's own apply.
       digits,
     });
   }

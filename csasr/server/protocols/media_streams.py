@@ -8,13 +8,14 @@ from aiohttp import web
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
+from csasr.audio.packets import MAX_RATE, MIN_RATE, Encoding
 from csasr.server.access import token_of
 from csasr.server.call import INBOUND, Call
 from csasr.server.options import CallOptions, json_object
 from csasr.server.refusal import Refusal, validated
 from csasr.server.sockets import Socket
 from csasr.server.switchboard import Switchboard
-from csasr.server.track import MAX_RATE, MIN_RATE, AudioFormat, Encoding, Track
+from csasr.server.track import AudioFormat, Track
 
 _TRACKS = {name + end: name for name in (INBOUND, "outbound") for end in ("", "_track")}
 # Timestamps may wander by this many seconds while no chunk is missing.

@@ -10,6 +10,7 @@ import orjson
 from aiohttp import WSMsgType, web
 from pydantic import BaseModel, ConfigDict, Field
 
+from csasr.audio.packets import MAX_RATE, MIN_RATE, Encoding
 from csasr.recognizer.live.events import Event, Final, Partial
 from csasr.results import Transcript
 from csasr.server.access import token_of
@@ -18,7 +19,7 @@ from csasr.server.options import MAX_ALTERNATIVES, CallOptions, json_object, spl
 from csasr.server.refusal import Refusal, validated
 from csasr.server.sockets import Socket
 from csasr.server.switchboard import Switchboard
-from csasr.server.track import MAX_RATE, MIN_RATE, AudioFormat, Encoding, Track
+from csasr.server.track import AudioFormat, Track
 
 # A live client's reply waits this long for its result, or for most of the time to its next packet.
 _PATIENCE, _SHARE_OF_PACKET = 0.1, 0.8

@@ -118,7 +118,7 @@ def test_a_new_config_in_the_middle_of_a_sample_spoils_nothing(server):
         ("[" * 5000, "JSON"),
         ('{"event": "connected"}', "/twilio"),
         ('{"config": 5}', "object"),
-        ('{"config": {"sample_rate": 0}}', "sample_rate"),
+        ('{"config": {"sample_rate": 7999}}', "sample_rate"),
         ('{"config": {"graph": "/tmp"}}', "default, own"),
         ('{"config": {"script": "greek"}}', "latin"),
         (json.dumps({"config": {"phrase_list": ["loan"] * 1001}}), "1000"),
