@@ -25,6 +25,7 @@ _FILES = "model.onnx", "model.int8.onnx", "tokens.txt", "words.txt", "HLG.fst"
 _FOLDER = FolderFormat("sherpa", 1, _FILES, "Write it again with `csasr export --sherpa`.")
 # sherpa-onnx has no setting for these.
 _ITS_BEAM, _ITS_FRAME_RATE = 16, 25
+_ITS_BAND = (20, 3600)  # Hz, by default.
 _CALLS = {0: "calls"}
 
 
@@ -103,8 +104,10 @@ def export_sherpa(
     _check_inputs(folder)
     if folder.info.frame_rate != _ITS_FRAME_RATE:
         logger.warning("sherpa-onnx assumes 40 ms frames: its times will be twice too long.")
+    sharpness, scales, fbank = _ITS_BEAM / beam, graph.scales, folder.info.config.fbank
+    if (band := (fbank.low_freq, fbank.high_freq)) != _ITS_BAND:
+        logger.warning("Set sherpa-onnx's low_freq and high_freq to this model's %g and %g.", *band)
     with _FOLDER.writing(out) as new:
-        sharpness, scales, fbank = _ITS_BEAM / beam, graph.scales, folder.info.config.fbank
         _write_networks(folder, config, sharpness, new)
         hlg = rescaled(graph.fst, sharpness * scales.lm_scale, sharpness * scales.word_bonus)
         write_fst(hlg, new / "HLG.fst")

@@ -5,7 +5,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from csasr.audio.config import FbankConfig
-from csasr.audio.fbank import compute_fbank
+from csasr.audio.fbank import FbankStream, compute_fbank, next_fbanks
 
 
 def kaldi_fbank(samples, config):
@@ -42,3 +42,23 @@ def test_equals_kaldi_down_to_digital_silence(level):
     config = FbankConfig(num_bins=40, low_freq=100, high_freq=4000)
     expected = kaldi_fbank(samples, config)
     np.testing.assert_allclose(compute_fbank(samples, config), expected, atol=5e-3)
+
+
+@given(
+    shift=st.integers(1, 20),
+    ahead=st.integers(0, 20),
+    packets=st.lists(st.integers(1, 2000), min_size=1, max_size=3),
+)
+def test_streams_give_kaldis_frames_as_soon_as_their_samples_are_in(shift, ahead, packets):
+    config, frames = FbankConfig(), shift + ahead
+    waves = np.random.default_rng(0).normal(0, 0.1, (len(packets), 9000)).astype(np.float32)
+    expected = np.array([kaldi_fbank(wave, config) for wave in waves])
+    streams, fed = [FbankStream(frames, shift) for _ in waves], [0] * len(waves)
+    for first in range(0, 3 * shift, shift):
+        for call, (stream, packet) in enumerate(zip(streams, packets, strict=True)):
+            assert stream.missing == 80 * (first + frames) + 60 - fed[call]
+            while stream.missing > 0:
+                stream.feed(waves[call, fed[call] : fed[call] + packet])
+                fed[call] += packet
+        wanted = expected[:, first : first + frames]
+        np.testing.assert_allclose(next_fbanks(streams, config), wanted, atol=5e-3)
