@@ -4,19 +4,15 @@ import os
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import yaml
-from pydantic import ValidationError
 
 from csasr.errors import CsasrError
-from csasr.files import read_text
 from csasr.recipe.config import RecipeConfig
-from csasr.settings import Settings
+from csasr.settings_file import parse_yaml, read_mapping, validate
 
 DEMO_CONFIG = Path(__file__).parent / "demo" / "demo.yaml"
-
-_Settings = TypeVar("_Settings", bound=Settings)
 
 
 class Changes(NamedTuple):
@@ -34,21 +30,8 @@ class Changes(NamedTuple):
             dotted, equals, text = override.partition("=")
             if not equals or not dotted.strip():
                 raise CsasrError(f"--set {override}: write key=value, such as train.epochs=5.")
-            values[dotted] = _parse(text, f"--set {dotted}")
+            values[dotted] = parse_yaml(text, f"--set {dotted}")
         return cls(values, Path(), "--set")
-
-
-class _Loader(yaml.SafeLoader):
-    """Refuses a repeated key, whose first value YAML would drop in silence."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        seen = set()
-        for key, _ in node.value:
-            if str(key.value) in seen:
-                problem = f"the key '{key.value}' is given twice"
-                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
-            seen.add(str(key.value))
-        return super().construct_mapping(node, deep)
 
 
 def load_config(path: Path, overrides: Sequence[str] = ()) -> RecipeConfig:
@@ -82,27 +65,8 @@ def load_changed(path: Path, changes: Sequence[Changes]) -> RecipeConfig:
     return validate(RecipeConfig, resolve(as_written.model_dump(), ()), origin)
 
 
-def read_mapping(path: Path, of_what: str) -> dict[str, Any]:
-    values = _parse(read_text(path), str(path)) or {}
-    if not isinstance(values, dict):
-        raise CsasrError(f"{path}: a config is a mapping of {of_what}.")
-    return values
-
-
 def dump_config(config: RecipeConfig) -> str:
     return yaml.safe_dump(config.model_dump(mode="json"), sort_keys=False, allow_unicode=True)
-
-
-def validate(kind: type[_Settings], values: Any, origin: str) -> _Settings:
-    try:
-        return kind.model_validate(values)
-    except ValidationError as error:
-        first = error.errors()[0]
-        key = ".".join(map(str, first["loc"]))
-        cause = first["msg"].removeprefix("Value error, ")
-        if first["type"] != "value_error":
-            cause = f"{cause}, not {first['input']!r:.60}"
-        raise CsasrError(f"{origin}: {key + ': ' if key else ''}{cause}") from error
 
 
 def _set(values: dict[str, Any], dotted: str, value: Any, origin: str) -> tuple[str, ...]:
@@ -117,13 +81,3 @@ def _set(values: dict[str, Any], dotted: str, value: Any, origin: str) -> tuple[
     if key == ("corpus", "source") and value:  # The user's corpus takes the place of the config's.
         values.pop("script", None)
     return key
-
-
-def _parse(text: str, origin: str) -> Any:
-    try:
-        return yaml.load(text, _Loader)
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise CsasrError(f"{origin}:{line}: not valid YAML: {error.problem}.") from error
-    except (yaml.YAMLError, RecursionError, ValueError) as error:
-        raise CsasrError(f"{origin}: not valid YAML: {str(error).splitlines()[0]}.") from error

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from csasr.errors import CsasrError
 from csasr.recipe.config import RecipeConfig
-from csasr.recipe.config_file import Changes, load_changed, read_mapping, validate
+from csasr.recipe.config_file import Changes, load_changed
 from csasr.recipe.work_dir import WorkDir
+from csasr.settings_file import read_mapping, validate
 from csasr.study.config import ArmConfig, StudyConfig
 
 _OWN_KEYS = {"train.seed": "seeds", "decode.methods": "method"}
