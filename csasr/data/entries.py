@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from csasr.data.spool import Spool
+
 
 @dataclass(frozen=True, slots=True)
 class Command:
@@ -41,7 +43,7 @@ class Entry:
     end: float | None = None
     # Each has `word`, and may have `lang`, and `start` and `end` in seconds of the utterance.
     words: list[dict[str, Any]] | None = None
-    # `snr_db` and `codec`, where the corpus gives them. Only the report reads them.
+    # `snr_db`, `codec` and `labelled_by`, where the corpus gives them. Only reports read them.
     conditions: dict[str, Any] | None = None
 
 
@@ -59,5 +61,5 @@ class Listing:
     """A source's utterances, those that it describes too badly to use, and the files it is."""
 
     manifests: list[Path]
-    entries: list[Entry] = field(default_factory=list)
+    entries: Spool[Entry] = field(default_factory=Spool)
     problems: list[Problem] = field(default_factory=list)

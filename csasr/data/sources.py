@@ -6,20 +6,19 @@ from pathlib import Path
 
 from csasr.data.entries import Listing
 from csasr.data.formats.fields import is_file
-from csasr.data.formats.json_lines import read_records
+from csasr.data.formats.json_lines import JSON_SUFFIX, read_records
 from csasr.data.formats.kaldi import read_kaldi_folder
 from csasr.data.formats.manifests import read_cut_manifest, read_supervision_manifest
-from csasr.data.formats.table import read_delimited_table, read_json_table
+from csasr.data.formats.table import read_table
 from csasr.errors import CsasrError
 
 logger = logging.getLogger(__name__)
 
 _KINDS = (
     "Give a Kaldi data folder (wav.scp, text), Lhotse manifests, "
-    "or a .csv, .tsv or .jsonl table of 'audio' and 'text'."
+    "a .csv, .tsv, .xlsx or .jsonl table of 'audio' and 'text', or a .yaml layout of tables."
 )
-_JSON = re.compile(r"\.(jsonl|ndjson|json)(\.gz)?$", re.IGNORECASE)
-_DELIMITED = re.compile(r"\.[ct]sv$", re.IGNORECASE)
+_TABLE = re.compile(r"\.([ct]sv(\.gz)?|xlsx)$", re.IGNORECASE)
 _LHOTSE = re.compile(r"(?:^|.*[_.-])(cuts|supervisions|recordings)(?:[_.-](.+))?")
 _SET_WORDS = {
     **dict.fromkeys(["train", "training"], "train"),
@@ -66,10 +65,12 @@ def read_source(source: Path, needs_text: bool = True) -> Listing:
         return read_source(next(iter(sets.values())), needs_text)
     if source.name == "wav.scp" or (source.name == "text" and _is_kaldi(source.parent)):
         return read_kaldi_folder(source.parent, needs_text)
-    if _JSON.search(source.name):
+    if JSON_SUFFIX.search(source.name):
         return _read_json(source, needs_text)
-    if _DELIMITED.search(source.name) or source.suffix.lower() == ".txt":
-        return read_delimited_table(source, needs_text)
+    if _TABLE.search(source.name) or source.suffix.lower() in (".txt", ".yaml", ".yml"):
+        return read_table(source, needs_text)
+    if source.suffix.lower() in (".xls", ".ods"):
+        raise CsasrError(f"{source}: not a kind of spreadsheet that csasr reads. Save it as XLSX.")
     raise CsasrError(f"{source}: not a kind of corpus that csasr reads. {_KINDS}")
 
 
@@ -94,7 +95,7 @@ def _read_json(path: Path, needs_text: bool) -> Listing:
         if beside == path or not beside.is_file():
             raise CsasrError(f"{path}: recordings have no text. Name their supervisions instead.")
         return read_supervision_manifest(beside, needs_text)
-    return read_json_table(path, needs_text)
+    return read_table(path, needs_text)
 
 
 def _check_exists(source: Path) -> None:
@@ -107,7 +108,7 @@ def _is_kaldi(folder: Path) -> bool:
 
 
 def _children(folder: Path) -> list[Path]:
-    return [path for path in folder.iterdir() if not path.name.startswith(".")]
+    return [path for path in folder.iterdir() if not path.name.startswith((".", "~$"))]
 
 
 def _manifests_in(folder: Path) -> list[Path]:
@@ -117,12 +118,12 @@ def _manifests_in(folder: Path) -> list[Path]:
     tables = []
     lhotse: dict[str, list[Path]] = {"cuts": [], "supervisions": [], "recordings": []}
     for path in _children(folder):
-        if _JSON.search(path.name) and (kind := _LHOTSE.fullmatch(_stem(path))):
+        if JSON_SUFFIX.search(path.name) and (kind := _LHOTSE.fullmatch(_stem(path))):
             lhotse[kind[1]].append(path)
         # A plain .json file is more often a config or a report than a table.
         elif path.suffix.lower() == ".json" and not _role(path):
             continue
-        elif _JSON.search(path.name) or _DELIMITED.search(path.name):
+        elif JSON_SUFFIX.search(path.name) or _TABLE.search(path.name):
             tables.append(path)
     with_cuts = {_name(path) for path in lhotse["cuts"]}
     supervisions = [path for path in lhotse["supervisions"] if _name(path) not in with_cuts]
@@ -130,7 +131,7 @@ def _manifests_in(folder: Path) -> list[Path]:
 
 
 def _stem(path: Path) -> str:
-    return _DELIMITED.sub("", _JSON.sub("", path.name))
+    return _TABLE.sub("", JSON_SUFFIX.sub("", path.name))
 
 
 def _name(path: Path) -> str:

@@ -93,7 +93,7 @@ def read_recordings(source: Path) -> list[Entry]:
         logger.warning(line)
     if not all(isinstance(entry.audio, Path) for entry in listing.entries):
         raise CsasrError(f"{source}: mixing needs audio files. Make them with `csasr prepare`.")
-    return listing.entries
+    return list(listing.entries)
 
 
 def _from_table(entry: Entry) -> Utterance:

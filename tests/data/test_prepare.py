@@ -106,7 +106,9 @@ def test_a_recording_is_decoded_once(record, write, run, monkeypatch):
     calls = {name: record(f"{name}.wav", 4)[0] for name in "ab"}
     rows = [f"{name}{n},{name}.wav,{n},{n + 1},x" for n in range(4) for name in "ab"]
     decoded, read_audio = [], segments.read_audio
-    monkeypatch.setattr(segments, "read_audio", lambda p: decoded.append(p.name) or read_audio(p))
+    monkeypatch.setattr(
+        segments, "read_audio", lambda p, _: decoded.append(p.name) or read_audio(p)
+    )
     cuts, _ = run(write("t.csv", "id,audio,start,end,text", *rows))
     assert decoded == ["a.wav", "b.wav"]
     np.testing.assert_array_equal(np.concatenate([cuts[f"b{n}"] for n in range(4)]), calls["b"])

@@ -2,32 +2,35 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 
 from csasr.data.entries import Problem
+from csasr.data.formats.lines import MAX_LINE_CHARACTERS, stream_lines
 from csasr.errors import CsasrError
-from csasr.files import read_lines
+
+Cells = list[tuple[str, str]]
 
 _DELIMITERS = "\t,;|"
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 # Lines that are searched for the header, which may stand under a title.
-_HEADER_LINES = 20
+HEADER_LINES = 20
 
 
 def read_rows(
     path: Path,
     is_header: Callable[[list[str]], bool],
     problems: list[Problem],
-    wanted: str = "the columns 'audio' and 'text'",
-) -> Iterator[tuple[str, list[tuple[str, str]]]]:
+    wanted: str,
+) -> Iterator[tuple[str, Cells]]:
     """Yield each row's place, `file:line`, and its (column, cell) pairs.
 
     The header shows which delimiter is used. Rows with too many cells go to `problems`.
     """
-    lines = read_lines(path)
+    lines = stream_lines(path)
     header_line, delimiter, header = _find_header(path, lines, is_header, wanted)
-    for number, cells in _split(path, lines[header_line:], header_line + 1, delimiter):
+    for number, cells in _split(path, lines, header_line + 1, delimiter):
         place = f"{path}:{number}"
         if any(cell.strip() for cell in cells[len(header) :]):
             detail = (
@@ -39,22 +42,23 @@ def read_rows(
 
 
 def _find_header(
-    path: Path, lines: list[str], is_header: Callable[[list[str]], bool], wanted: str
+    path: Path, lines: Iterator[str], is_header: Callable[[list[str]], bool], wanted: str
 ) -> tuple[int, str, list[str]]:
-    for number, line in enumerate(lines[:_HEADER_LINES], 1):
+    first = ""
+    for number, line in enumerate(islice(lines, HEADER_LINES), 1):
+        first = first or line.strip()
         for delimiter in _DELIMITERS:
             cells = [_unquote(cell) for cell in line.split(delimiter)]
             if is_header(cells):
                 if delimiter != "\t":
                     _, cells = next(_split(path, [line], number, delimiter))
                 return number, delimiter, cells
-    first = next((line for line in lines if line.strip()), "")
     found = f"It starts with {first[:80]!r}" if first else "It is empty"
     raise CsasrError(f"{path}: no header names {wanted}. {found}.")
 
 
 def _split(
-    path: Path, lines: list[str], first: int, delimiter: str
+    path: Path, lines: Iterable[str], first: int, delimiter: str
 ) -> Iterator[tuple[int, list[str]]]:
     """Yield the cells of each row, with the number of the line on which it starts."""
     if delimiter == "\t":
@@ -62,6 +66,7 @@ def _split(
         for number, line in enumerate(lines, first):
             yield number, [_unquote(cell) for cell in line.split("\t")]
         return
+    csv.field_size_limit(MAX_LINE_CHARACTERS)  # One cell may hold a whole call's transcript.
     ended = (line.rstrip() + "\n" for line in lines)
     reader = csv.reader(ended, delimiter=delimiter, skipinitialspace=True, strict=True)
     number = first

@@ -13,28 +13,38 @@ _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d{1,2})?", re.IGNORECASE)
 # `1,500` is left out: it may be one and a half, or fifteen hundred.
 _DECIMAL_COMMA = re.compile(r"-?\d+,(\d{1,2}|\d{4,})|0,\d+")
 _PATHS_TO_TRY = 200
+_LONGEST_NUMBER = 40
 
 
-def parse_seconds(value: str) -> float:
-    """Read `83.5`, `83,5`, `1:23.5` or `00:01:23.5`."""
+def parse_seconds(value: str, unit: float = 1) -> float:
+    """Read `1:23.5`, `00:01:23.5`, or a number of units such as `83.5` or `83,5`."""
+    if len(value) > _LONGEST_NUMBER:
+        raise ValueError(f"'{value:.40}...' is not a time")
     if _NUMBER.fullmatch(value) or _DECIMAL_COMMA.fullmatch(value):
-        return float(value.replace(",", "."))
+        return round(unit * float(value.replace(",", ".")), 9)
     if clock := _CLOCK.fullmatch(value):
         hours, minutes, seconds = (float(part.replace(",", ".")) for part in clock.groups("0"))
+        if hours >= 24 and not seconds:  # No call is so long. Excel does this to a typed `25:30`.
+            return 60 * hours + minutes
         return 3600 * hours + 60 * minutes + seconds
-    raise ValueError(f"'{value}' is not a time. Write seconds, such as 83.5")
+    raise ValueError(f"'{value}' is not a time. Write seconds or mm:ss, such as 83.5 or 1:23.5")
 
 
-def parse_end(value: str) -> float | None:
+def parse_end(value: str, unit: float = 1) -> float | None:
     """Read an end time, of which a blank and Kaldi's -1 mean the end of the recording."""
-    seconds = parse_seconds(value) if value else -1
-    return None if seconds == -1 else seconds
+    seconds = parse_seconds(value, unit) if value else -unit
+    return None if seconds == -unit else seconds
 
 
-def parse_channel(value: str) -> int | None:
-    """Read a number from 0, `A` or `B`, `left` or `right`, or a blank."""
+def parse_channel(value: str, names: Mapping[str, int] | None = None) -> int | None:
+    """Read a blank or one of `names`. Without them: a number from 0, `A`, `B`, `left`, `right`."""
     if not value:
         return None
+    if names:
+        for name, channel in names.items():
+            if name.casefold() == value.casefold():
+                return channel
+        raise ValueError(f"'{value}' is not among the layout's channels: {', '.join(names)}")
     if number := re.fullmatch(r"(\d+)([.,]0+)?", value):
         return int(number[1])
     if value.lower() in _CHANNEL_NAMES:
@@ -65,14 +75,16 @@ def parse_words(value: Any) -> list[dict[str, Any]] | None:
 
 
 def parse_conditions(fields: Mapping[str, Any]) -> dict[str, Any]:
-    """Return `snr_db` and `codec`, but not a blank one, nor an SNR such as `n/a`."""
-    snr, codec = (fields.get(name) for name in ("snr_db", "codec"))
+    """Return `snr_db`, `codec` and `labelled_by`, but no blank one, nor an SNR such as `n/a`."""
     conditions: dict[str, Any] = {}
-    decibels = str(snr).strip().lower().replace(",", ".").removesuffix("db").rstrip()
-    if _NUMBER.fullmatch(decibels):
+    decibels = (
+        str(fields.get("snr_db")).strip().lower().replace(",", ".").removesuffix("db").rstrip()
+    )
+    if len(decibels) <= _LONGEST_NUMBER and _NUMBER.fullmatch(decibels):
         conditions["snr_db"] = float(decibels)
-    if isinstance(codec, str) and codec.strip():
-        conditions["codec"] = codec.strip()
+    for name in "codec", "labelled_by":
+        if isinstance(value := fields.get(name), str) and value.strip():
+            conditions[name] = value.strip()
     return conditions
 
 

@@ -1,18 +1,21 @@
 """The objects of a JSON-lines file, gzipped or not, or of a JSON array."""
 
-import gzip
 import json
-import zlib
+import re
 from collections.abc import Iterator
 from json import JSONDecodeError
 from pathlib import Path
 from typing import Any
 
 from csasr.data.entries import Problem
+from csasr.data.formats.lines import stream_lines
 from csasr.errors import CsasrError
-from csasr.files import read_lines
 
 Record = dict[str, Any]
+
+JSON_SUFFIX = re.compile(r"\.(jsonl|ndjson|json)(\.gz)?$", re.IGNORECASE)
+# One without its pair could not be written as UTF-8 again.
+_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
 def read_records(path: Path, problems: list[Problem]) -> Iterator[tuple[str, Record]]:
@@ -30,25 +33,26 @@ def read_records(path: Path, problems: list[Problem]) -> Iterator[tuple[str, Rec
 
 
 def _read_values(path: Path) -> Iterator[tuple[str, Any]]:
-    lines = _read_gzipped_lines(path) if path.suffix.lower() == ".gz" else read_lines(path)
-    if next((line for line in lines if line.strip()), "").lstrip().startswith("["):
-        try:
-            items = json.loads("\n".join(lines))
-        except JSONDecodeError as error:
-            raise CsasrError(f"{path}:{error.lineno}: not valid JSON: {error.msg}.") from error
+    first = next((line for line in stream_lines(path) if line.strip()), "")
+    if first.lstrip().startswith("["):
+        items = _parse("\n".join(stream_lines(path)))
+        if isinstance(items, JSONDecodeError):
+            raise CsasrError(f"{path}:{items.lineno}: not valid JSON: {items.msg}.")
         yield from ((f"{path}, item {number}", item) for number, item in enumerate(items, 1))
         return
-    for number, line in enumerate(lines, 1):
+    for number, line in enumerate(stream_lines(path), 1):
         if line.strip():
-            try:
-                yield f"{path}:{number}", json.loads(line.strip(), strict=False)
-            except JSONDecodeError as error:
-                yield f"{path}:{number}", error
+            yield f"{path}:{number}", _parse(line.strip())
 
 
-def _read_gzipped_lines(path: Path) -> list[str]:
+def _parse(text: str) -> Any:
+    """Return the value, or why there is none."""
     try:
-        with gzip.open(path, "rt", encoding="utf-8-sig") as file:
-            return [line.removesuffix("\n") for line in file]
-    except (OSError, EOFError, zlib.error, UnicodeDecodeError) as error:
-        raise CsasrError(f"{path}: cannot be read as gzipped UTF-8 text: {error}") from error
+        value = json.loads(text, strict=False)
+        if _SURROGATE.search(text):
+            json.dumps(value, ensure_ascii=False).encode()
+    except JSONDecodeError as error:
+        return error
+    except (RecursionError, ValueError) as error:
+        return JSONDecodeError(str(error)[:80], text, 0)
+    return value

@@ -1,5 +1,7 @@
 """A Kaldi data folder: `wav.scp` and `text`, and optionally `segments` and `utt2spk`."""
 
+import sys
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from csasr.data.entries import AudioSource, Command, Entry, Listing, Problem
@@ -10,63 +12,72 @@ from csasr.data.formats.fields import (
     parse_path,
     parse_seconds,
 )
-from csasr.files import read_lines
+from csasr.data.formats.lines import stream_lines
+from csasr.data.spool import Spool
 
 
-class _Table:
+class KaldiTable(Mapping[str, str]):
     """The lines of a Kaldi table: a key, white space, and the rest. A key's first line is used."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.values: dict[str, str] = {}
-        self.lines: dict[str, int] = {}
         self.repeats: dict[str, list[Problem]] = {}
-        for number, line in enumerate(read_lines(path), 1):
-            if not line.strip():
-                continue
-            key, *rest = line.split(maxsplit=1)
-            if key in self.values:
-                detail = f"{path}:{number}: repeats the id of line {self.lines[key]}."
-                self.repeats.setdefault(key, []).append(Problem(key, "duplicate id", detail))
-            else:
-                self.values[key], self.lines[key] = "".join(rest).strip(), number
+        self._lines = Spool(stream_lines(path))
+        self._numbers: dict[str, int] = {}
+        for number, line in enumerate(self._lines, 1):
+            for key in map(sys.intern, line.split(maxsplit=1)[:1]):
+                if (first := self._numbers.setdefault(key, number)) != number:
+                    detail = f"{path}:{number}: repeats the id of line {first}."
+                    self.repeats.setdefault(key, []).append(Problem(key, "duplicate id", detail))
+
+    def __getitem__(self, key: str) -> str:
+        return self._lines[self._numbers[key] - 1].strip()[len(key) :].lstrip()
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._numbers
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._numbers)
+
+    def __len__(self) -> int:
+        return len(self._numbers)
 
     def place(self, key: str) -> str:
-        return f"{self.path}:{self.lines[key]}"
+        return f"{self.path}:{self._numbers[key]}"
 
 
 def read_kaldi_folder(folder: Path, needs_text: bool = True) -> Listing:
-    scp, texts = _Table(folder / "wav.scp"), _Table(folder / "text") if needs_text else None
+    scp, texts = KaldiTable(folder / "wav.scp"), KaldiTable(folder / "text") if needs_text else None
     segments, speakers = (
-        _Table(folder / name) if (folder / name).exists() else None
+        KaldiTable(folder / name) if (folder / name).exists() else None
         for name in ("segments", "utt2spk")
     )
-    tables = [table for table in (speakers, scp, segments, texts) if table]
+    tables = [table for table in (speakers, scp, segments, texts) if table is not None]
     listing = Listing([table.path for table in tables])
     # An id that is repeated in several tables is lost only once.
     repeats = {key: cases for table in tables for key, cases in table.repeats.items()}
     listing.problems += [case for cases in repeats.values() for case in cases]
-    root = find_audio_root(scp.path, scp.values.values())
-    spans = segments or scp
+    root = find_audio_root(scp.path, scp.values())
+    spans = scp if segments is None else segments
 
     def drop(utterance: str, cause: str, detail: str) -> None:
         listing.problems.append(Problem(utterance, cause, detail))
 
-    transcripts = texts.values if texts else dict.fromkeys(spans.values, "")
+    transcripts = dict.fromkeys(spans, "") if texts is None else texts
     for utterance, text in transcripts.items():
-        if texts and utterance not in spans.values:
+        if texts and utterance not in spans:
             drop(utterance, "missing audio", f"{texts.place(utterance)}: not in {spans.path.name}.")
             continue
-        speaker = speakers.values.get(utterance) if speakers else None
+        speaker = speakers.get(utterance) if speakers else None
         try:
             recording, start, end, channel = (
-                _segment(segments.values[utterance]) if segments else (utterance, 0.0, None, None)
+                _segment(segments[utterance]) if segments else (utterance, 0.0, None, None)
             )
-            if not scp.values.get(recording):
+            if not (source := scp.get(recording)):
                 detail = f"{spans.place(utterance)}: wav.scp has no audio for '{recording}'."
                 drop(utterance, "missing audio", detail)
                 continue
-            audio = _audio(scp.values[recording], root)
+            audio = _audio(source, root)
         except ValueError as error:
             drop(utterance, "malformed line", f"{spans.place(utterance)}: {error}.")
             continue
@@ -76,7 +87,7 @@ def read_kaldi_folder(folder: Path, needs_text: bool = True) -> Listing:
         listing.entries.append(
             Entry(utterance, text, audio, recording, speaker, channel, start, end)
         )
-    for utterance in spans.values:
+    for utterance in spans:
         if utterance not in transcripts:
             drop(utterance, "missing transcript", f"{spans.place(utterance)}: not in text.")
     return listing

@@ -10,9 +10,10 @@ from pathlib import Path
 from csasr.data.entries import AudioSource, Command, Entry, Listing, Problem, Url
 from csasr.data.formats.fields import find_audio_root, parse_conditions, parse_path, parse_words
 from csasr.data.formats.json_lines import Record, read_records
+from csasr.data.spool import Spool
 from csasr.errors import CsasrError
 
-_MALFORMED = (AttributeError, KeyError, TypeError, ValueError)
+_MALFORMED = (AttributeError, KeyError, OverflowError, TypeError, ValueError)
 
 
 class _UnusableError(Exception):
@@ -22,9 +23,8 @@ class _UnusableError(Exception):
 def read_cut_manifest(path: Path, needs_text: bool = True) -> Listing:
     """List each supervision of each cut. A cut with only one lends it its id."""
     listing = Listing([path])
-    cuts = list(read_records(path, listing.problems))
-    root = _find_root(path, (cut.get("recording") for _, cut in cuts))
-    for place, cut in cuts:
+    root = _find_root(path, (cut.get("recording") for _, cut in read_records(path, [])))
+    for place, cut in read_records(path, listing.problems):
         name, supervisions = str(cut.get("id", place)), cut.get("supervisions")
         if not needs_text and not supervisions:
             whole = {"start": 0, "duration": cut.get("duration"), "channel": cut.get("channel", 0)}
@@ -54,10 +54,12 @@ def read_supervision_manifest(path: Path, needs_text: bool = True) -> Listing:
             "as in x_supervisions.jsonl.gz and x_recordings.jsonl.gz."
         )
     listing = Listing([path, beside])
-    recordings = {str(item.get("id")): item for _, item in read_records(beside, listing.problems)}
-    root = _find_root(beside, recordings.values())
+    recordings = Spool(item for _, item in read_records(beside, listing.problems))
+    numbers = {str(item.get("id")): number for number, item in enumerate(recordings)}
+    root = _find_root(beside, recordings)
     for place, supervision in read_records(path, listing.problems):
-        recording = recordings.get(str(supervision.get("recording_id")))
+        number = numbers.get(str(supervision.get("recording_id")))
+        recording = None if number is None else recordings[number]
         _add(listing, place, supervision, recording, 0, root, needs_text)
     return listing
 

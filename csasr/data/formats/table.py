@@ -1,13 +1,13 @@
-"""A CSV, TSV or JSON-lines table of `audio` and `text`."""
+"""A CSV, TSV, XLSX or JSON-lines table of `audio` and `text`."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable
-from functools import lru_cache, partial
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any
 
 from csasr.data.entries import Entry, Listing, Problem, Url
+from csasr.data.formats.columns import Columns
 from csasr.data.formats.delimited import read_rows
 from csasr.data.formats.fields import (
     find_audio_root,
@@ -18,126 +18,107 @@ from csasr.data.formats.fields import (
     parse_seconds,
     parse_words,
 )
-from csasr.data.formats.json_lines import Record, read_records
+from csasr.data.formats.json_lines import JSON_SUFFIX, Record, read_records
+from csasr.data.formats.layout import CallFinder, Layout, read_layout
+from csasr.data.formats.workbook import read_sheets
+from csasr.data.spool import Spool
 from csasr.errors import CsasrError
 
-# Each column's names in other tools' tables. Of several in one table, the earliest here is used.
-_COLUMNS = {
-    "audio": "audio audiofilepath audiopath audiofile wav wavpath path filepath filename file",
-    "text": "text transcript transcription sentence",
-    "id": "id uttid utteranceid",
-    "speaker": "speaker speakerid spk spkid clientid",
-    "channel": "channel",
-    "start": "start starttime begin offset",
-    "end": "end endtime stop",
-    "duration": "duration",
-    "words": "words",
-    "snr_db": "snrdb snr",
-    "codec": "codec",
-}
 
+def read_table(path: Path, needs_text: bool = True) -> Listing:
+    """Read a table, or the tables that a YAML layout file describes."""
+    described = path.suffix.lower() in (".yaml", ".yml")
+    layout, tables = read_layout(path) if described else (Layout(), [path])
+    listing = Listing(list(dict.fromkeys([path, *tables])))
+    find_call = cache(lambda: CallFinder(layout.audio_dir or path.absolute().parent))
+    rows: Spool[tuple[str, Record]] = Spool()
+    written: dict[str, None] = {}
 
-def read_delimited_table(path: Path, needs_text: bool = True) -> Listing:
-    listing = Listing([path])
-    rows = read_rows(path, partial(_is_header, needs_text), listing.problems)
-    _add_entries(listing, [(place, _by_column(path, cells)) for place, cells in rows], needs_text)
-    return listing
+    def drop(place: str, row: Record, error: ValueError) -> None:
+        detail = f"{place}: {error}."
+        listing.problems.append(Problem(_cell(row, "id") or place, "malformed line", detail))
 
-
-def read_json_table(path: Path, needs_text: bool = True) -> Listing:
-    listing = Listing([path])
-    records = read_records(path, listing.problems)
-    _add_entries(
-        listing, [(place, _by_column(path, row.items())) for place, row in records], needs_text
-    )
-    return listing
-
-
-def _is_header(needs_text: bool, cells: list[str]) -> bool:
-    names = {_bare(cell) for cell in cells}
-    needed = ["audio", "text"] if needs_text else ["audio"]
-    return all(names & set(_COLUMNS[column].split()) for column in needed)
-
-
-def _bare(name: str) -> str:
-    """`Speaker ID` is `speakerid`, and `Start (s)` is `start`."""
-    return re.sub(r"\(s(ec|econds)?\)|[\W_]", "", name.lower())
-
-
-def _by_column(path: Path, cells: Iterable[tuple[str, Any]]) -> Record:
-    pairs = list(cells)
-    positions = _find_columns(path, tuple(name for name, _ in pairs))
-    return {column: pairs[position][1] for column, position in positions.items()}
-
-
-@lru_cache(maxsize=64)
-def _find_columns(path: Path, header: tuple[str, ...]) -> dict[str, int]:
-    names = [_bare(name) for name in header]
-    positions = {}
-    for column, aliases in _COLUMNS.items():
-        if name := next((alias for alias in aliases.split() if alias in names), None):
-            if names.count(name) > 1:
-                raise CsasrError(f"{path}: two columns are called '{name}'. Rename one.")
-            positions[column] = names.index(name)
-    # Ignoring `start_ms` would pair each line with the whole recording.
-    for name, bare in zip(header, names, strict=True):
-        if "start" not in positions and bare.startswith(("start", "begin", "offset")):
-            raise CsasrError(f"{path}: unknown column '{name}'. Give 'start' and 'end' in seconds.")
-    return positions
-
-
-def _add_entries(listing: Listing, rows: list[tuple[str, Record]], needs_text: bool) -> None:
-    path = listing.manifests[0]
-    written = dict.fromkeys(_cell(row, "audio") for _, row in rows)
-    root = find_audio_root(path, written)
-    names = _name_recordings(written)
+    for table in tables:
+        for place, row in _rows(table, layout, needs_text, listing.problems):
+            try:
+                if "audio" not in row or layout.audio_dir:
+                    call = _cell(row, "audio") or _cell(row, "call")
+                    row["audio"] = call and find_call()(call)
+                written[_cell(row, "audio")] = None
+                rows.append((place, row if needs_text else row | {"text": ""}))
+            except ValueError as error:
+                drop(place, row, error)
+    root = layout.audio_dir or find_audio_root(path, written)
+    shared, channels = _shared_stems(written), set()
     for place, row in rows:
         try:
-            listing.entries.append(_entry(row if needs_text else row | {"text": ""}, root, names))
+            listing.entries.append(entry := _entry(row, layout, root, shared))
+            channels.add(entry.channel)
         except ValueError as error:
-            problem = Problem(_cell(row, "id") or place, "malformed line", f"{place}: {error}.")
-            listing.problems.append(problem)
-    if {entry.channel for entry in listing.entries} == {1, 2}:
-        raise CsasrError(f"{path}: the channels are 1 and 2. Count from 0, or write A and B.")
+            drop(place, row, error)
+    if channels - {None} == {1, 2} and not layout.channels:
+        raise CsasrError(
+            f"{path}: the channels are 1 and 2. Count from 0, write A and B, "
+            "or put 'channels: {1: 0, 2: 1}' in a layout file."
+        )
+    return listing
 
 
-def _name_recordings(paths: Iterable[str]) -> dict[str, str]:
-    """Name each file by its stem, or by its whole path where another file has the same stem."""
-    namesakes = defaultdict(list)
-    for path in paths:
-        namesakes[Path(path.replace("\\", "/")).stem].append(path)
-    return {
-        path: re.sub(r"[\s/\\]+", "_", stem if len(group) == 1 else path.lstrip("./"))
-        for stem, group in namesakes.items()
-        for path in group
-    }
+def _rows(
+    path: Path, layout: Layout, needs_text: bool, problems: list[Problem]
+) -> Iterator[tuple[str, Record]]:
+    columns = Columns(path, layout, needs_text)
+    rows: Iterable[tuple[str, str, Iterable[tuple[str, object]]]]
+    if path.suffix.lower() == ".xlsx":
+        rows = read_sheets(path, columns.is_header, columns.wanted, layout.sheet)
+    elif JSON_SUFFIX.search(path.name):
+        rows = ((path.stem, place, row.items()) for place, row in read_records(path, problems))
+    else:
+        delimited = read_rows(path, columns.is_header, problems, columns.wanted)
+        rows = ((path.stem, place, cells) for place, cells in delimited)
+    above: dict[str, Record] = {}
+    for sheet, place, cells in rows:
+        row = columns.pick(cells)
+        if layout.call_from != "column":
+            row.pop("audio", None)
+            row["call"] = sheet if layout.call_from == "sheet" else path.stem
+        if layout.fill_down:
+            named = {column: row[column] for column in ("audio", "call") if _cell(row, column)}
+            above[sheet] = named or above.get(sheet, {})
+            row |= above[sheet]
+        yield place, row
 
 
-def _entry(row: Record, root: Path, names: dict[str, str]) -> Entry:
+@lru_cache(maxsize=1)
+def _stem(path: str) -> str:
+    name = path.replace("\\", "/").rpartition("/")[2]
+    return name.rpartition(".")[0] or name
+
+
+def _shared_stems(paths: Iterable[str]) -> set[str]:
+    return {stem for stem, count in Counter(map(_stem, paths)).items() if count > 1}
+
+
+def _entry(row: Record, layout: Layout, root: Path, shared_stems: set[str]) -> Entry:
     audio = _cell(row, "audio")
     if not audio or not isinstance(row["audio"], str):
         raise ValueError("no 'audio' path")
     if row.get("text") is None or isinstance(row["text"], list | dict | bool):
         raise ValueError("no 'text'")
-    start = parse_seconds(_cell(row, "start") or "0")
-    end = parse_end(_cell(row, "end"))
-    if end is not None and "start" in row and not _cell(row, "start"):
-        raise ValueError("an 'end' with a blank 'start'")
-    if _cell(row, "start") and _cell(row, "duration") and not _cell(row, "end"):
-        end = start + parse_seconds(_cell(row, "duration"))
-    channel = parse_channel(_cell(row, "channel"))
-    default_id = names[audio]
+    start, end = _times(row, 0.001 if layout.time_unit == "ms" else 1)
+    channel = parse_channel(_cell(row, "channel"), layout.channels)
+    name = audio.lstrip("./") if _stem(audio) in shared_stems else _stem(audio)
+    default_id = re.sub(r"[\s/\\]+", "_", name)
     if channel is not None:
         default_id += f"-{channel}"
     if start or end is not None:
         default_id += f"-{round(start * 1000):08d}"
-    source = Url(audio) if audio.startswith(("http://", "https://")) else root / parse_path(audio)
-    inside = isinstance(source, Path) and source.is_relative_to(root)
+    source, recording = _source(root, audio)
     return Entry(
-        id=_cell(row, "id") or default_id,
+        id="_".join(_cell(row, "id").split()) or default_id,
         text=" ".join(_cell(row, "text").split()),
         audio=source,
-        recording=str(source)[len(str(root)) :].lstrip("/") if inside else audio,
+        recording=recording,
         speaker=_cell(row, "speaker") or None,
         channel=channel,
         start=start,
@@ -145,6 +126,23 @@ def _entry(row: Record, root: Path, names: dict[str, str]) -> Entry:
         words=parse_words(row.get("words")),
         conditions=parse_conditions(row),
     )
+
+
+def _times(row: Record, unit: float) -> tuple[float, float | None]:
+    start, end, duration = (_cell(row, column) for column in ("start", "end", "duration"))
+    first, last = parse_seconds(start or "0", unit), parse_end(end, unit)
+    if last is not None and "start" in row and not start:
+        raise ValueError("an 'end' with a blank 'start'")
+    return first, first + parse_seconds(duration, unit) if start and duration and not end else last
+
+
+@lru_cache(maxsize=1)
+def _source(root: Path, audio: str) -> tuple[Path | Url, str]:
+    """Return the audio, and a name for it that does not change when the corpus is moved."""
+    if audio.startswith(("http://", "https://")):
+        return Url(audio), audio
+    path, inside = root / parse_path(audio), f"{root}/"
+    return path, str(path).removeprefix(inside) if str(path).startswith(inside) else audio
 
 
 def _cell(row: Record, column: str) -> str:
