@@ -5,17 +5,20 @@ import json
 import logging
 from collections import deque
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tqdm import tqdm
 
 from csasr.cli import graph_options, options
+from csasr.cli.cluster_options import add_workers, open_workers
 from csasr.errors import CsasrError
+from csasr.files import keeping_progress
 from csasr.graph.graph import Graph
-from csasr.hotwords.bias import Bias, compile_hotwords
+from csasr.graph.scales import Scales
+from csasr.hotwords.bias import compile_hotwords
 from csasr.lattice.files import write_lattices
 from csasr.lattice.lattice import Lattice
 from csasr.lattice.thinning import report_oversized
@@ -27,6 +30,7 @@ from csasr.runtime.model_folder import ModelFolder
 from csasr.runtime.outside_model import OutsideModel
 from csasr.runtime.saved_scores import holds_scores, saved_scores
 from csasr.search.decoder import Decoder
+from csasr.text.hotwords import read_hotwords
 
 if TYPE_CHECKING:
     from csasr.data.entries import Problem
@@ -65,6 +69,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--format", choices=["json", "text"], default="json")
     options.add_tags(parser)
+    add_workers(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -72,34 +77,34 @@ def run(args: argparse.Namespace) -> int:
     graph = open_graph(model, args.graph)
     given = {name: getattr(args, name) for name in ("lm_scale", "word_bonus")}
     scales = replace(graph.scales, **{name: v for name, v in given.items() if v is not None})
-    graph = replace(graph, scales=scales)
-    hotwords = compile_hotwords(args.hotwords, model) if args.hotwords else None
     rescorer = _rescorer(args, model)
     failed: list[str] = []
-    if isinstance(model, ModelFolder) and not holds_scores(args.source):
-        decoded = _decode_audio(args, model, graph, hotwords, failed)
-    else:
-        decoded = _decode_saved(args.source, model, graph, hotwords, failed)
-    if rescorer:
-        decoded = rescore(decoded, rescorer, context=0)
-
-    def printed() -> Decoded:
-        oversized = 0
-        for id, lattice in decoded:
-            oversized += lattice.oversized
-            row = {"id": id, **lattice.best_path(scales).to_json(args.tags)}
-            as_json = args.format == "json"
-            print(json.dumps(row, ensure_ascii=False) if as_json else f"{id} {row['text']}")
-            yield id, lattice
-        report_oversized(str(args.source), oversized)
-
-    if args.lattices:
-        write_lattices(args.lattices, printed())
-    else:
-        deque(printed(), maxlen=0)
+    with keeping_progress(args.lattices) if args.lattices else nullcontext() as progress:
+        if isinstance(model, ModelFolder) and not holds_scores(args.source):
+            decoded = _decode_audio(args, model, scales, progress, failed)
+        else:
+            decoded = _decode_saved(args, model, replace(graph, scales=scales), failed)
+        printed = _printed(
+            rescore(decoded, rescorer, context=0) if rescorer else decoded, scales, args
+        )
+        if args.lattices:
+            write_lattices(args.lattices, printed)
+        else:
+            deque(printed, maxlen=0)
     if failed:
         logger.error("Could not decode %d utterances, such as %s.", len(failed), failed[0])
     return 1 if failed else 0
+
+
+def _printed(decoded: Decoded, scales: Scales, args: argparse.Namespace) -> Decoded:
+    oversized = 0
+    for id, lattice in decoded:
+        oversized += lattice.oversized
+        row = {"id": id, **lattice.best_path(scales).to_json(args.tags)}
+        as_json = args.format == "json"
+        print(json.dumps(row, ensure_ascii=False) if as_json else f"{id} {row['text']}")
+        yield id, lattice
+    report_oversized(str(args.source), oversized)
 
 
 def _rescorer(args: argparse.Namespace, model: Model) -> NgramRescorer | None:
@@ -110,8 +115,12 @@ def _rescorer(args: argparse.Namespace, model: Model) -> NgramRescorer | None:
 
 
 def _decode_saved(
-    source: Path, model: Model, graph: Graph, hotwords: Bias | None, failed: list[str]
+    args: argparse.Namespace, model: Model, graph: Graph, failed: list[str]
 ) -> Decoded:
+    if args.scheduler or args.workers != 1:
+        raise CsasrError("--workers and --scheduler are for audio, and not for saved outputs.")
+    source = args.source
+    hotwords = compile_hotwords(args.hotwords, model) if args.hotwords else None
     frame_shift = model.frame_shift if isinstance(model, OutsideModel) else model.info.frame_shift
     decoder = Decoder(graph, model.tokens, model.tuning.search, frame_shift)
     done = 0
@@ -132,25 +141,20 @@ def _decode_saved(
 def _decode_audio(
     args: argparse.Namespace,
     folder: ModelFolder,
-    graph: Graph,
-    hotwords: Bias | None,
+    scales: Scales,
+    progress: Path | None,
     failed: list[str],
 ) -> Decoded:
     from csasr.data.opening import open_cuts
-    from csasr.model.acoustic import AcousticModel
-    from csasr.recipe.decoding import AcousticScores, choose_decoder
+    from csasr.recipe.searches import Search, Searcher
 
-    model, tuning = AcousticModel.load(folder), folder.tuning
-    if hotwords:
-        own = Decoder(graph, folder.tokens, tuning.search, folder.info.frame_shift)
-        decode = partial(own.decode, hotwords=hotwords)
-    else:
-        decode = partial(choose_decoder(graph, model, tuning.search, args.engine).decode)
+    hotwords = tuple(read_hotwords(args.hotwords)) if args.hotwords else ()
+    searcher = Searcher(folder.path, args.graph, folder.tuning.search, args.engine, hotwords)
+    search = Search(searcher, scales, folder.tuning.prior_scale, progress=progress)
     dropped: list[Problem] = []
-    with open_cuts(args.source, args.set, needs_text=False, dropped=dropped) as cuts:
+    with (
+        open_workers(args) as workers,
+        open_cuts(args.source, args.set, False, dropped, workers) as cuts,
+    ):
         failed += [problem.id for problem in dropped]
-        scores = AcousticScores(model, cuts)
-        with tqdm(desc="Decoding", total=len(scores), leave=False, disable=None) as progress:
-            for batch in scores.batches(tuning.prior_scale):
-                yield from zip(batch, decode(list(batch.values()), graph.scales), strict=True)
-                progress.update(len(batch))
+        yield from (own[:2] for own in search.run(list(cuts), workers, "Decoding"))

@@ -10,7 +10,8 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from csasr.errors import CsasrError
+from csasr.errors import CsasrError, InterruptionError
+from csasr.files import DISK_FULL
 
 COMMANDS = {
     "run": "Run the recipe's stages; without a config, the demo.",
@@ -45,6 +46,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         return 1
     except (CsasrError, OSError) as error:
+        if isinstance(error, OSError) and error.errno in DISK_FULL:
+            cause = f"{error.filename or 'The output'} cannot be written: {error.strerror}"
+            error = InterruptionError(f"{cause}. Make room.")
         print(f"csasr: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:

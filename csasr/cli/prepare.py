@@ -5,6 +5,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from csasr.cli.cluster_options import add_workers, open_workers
 from csasr.data.config import PrepareConfig
 from csasr.data.prepare import prepare
 from csasr.data.sources import find_sets
@@ -51,6 +52,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="run the shell commands and fetch the URLs that the corpus names as its audio",
     )
+    add_workers(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -62,7 +64,8 @@ def run(args: argparse.Namespace) -> int:
         first = error.errors()[0]
         raise CsasrError(": ".join([*map(_option, first["loc"]), first["msg"]])) from error
     given = {name: getattr(args, name) for name in ("dev", "test") if getattr(args, name)}
-    report = prepare(find_sets(args.source) | given, args.out, config)
+    with open_workers(args) as workers:
+        report = prepare(find_sets(args.source) | given, args.out, config, workers=workers)
     print(report.summary())
     print(f"The full report is {args.out / REPORT_FILE}")
     return 0

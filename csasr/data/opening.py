@@ -8,6 +8,7 @@ from pathlib import Path
 
 from lhotse import CutSet
 
+from csasr.cluster.workers import IN_PROCESS, Workers
 from csasr.data.config import PrepareConfig
 from csasr.data.cuts import read_cuts, set_names
 from csasr.data.entries import Problem
@@ -23,7 +24,11 @@ _WHOLE = PrepareConfig(dev_fraction=0, test_fraction=0)
 
 @contextmanager
 def open_cuts(
-    source: Path, name: str | None, needs_text: bool = True, dropped: list[Problem] | None = None
+    source: Path,
+    name: str | None,
+    needs_text: bool = True,
+    dropped: list[Problem] | None = None,
+    workers: Workers = IN_PROCESS,
 ) -> Iterator[CutSet]:
     """Yield the cuts of the set `name`, which may be left out if there is only one.
 
@@ -35,7 +40,8 @@ def open_cuts(
     sets = find_sets(source)
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch, "cuts")
-        report = prepare({"input": sets[_choose(source, sets, name)]}, folder, _WHOLE, needs_text)
+        chosen = {"input": sets[_choose(source, sets, name)]}
+        report = prepare(chosen, folder, _WHOLE, needs_text, workers)
         logger.info("%s", report.summary())
         if dropped is not None:
             dropped += report.dropped

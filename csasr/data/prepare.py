@@ -3,18 +3,19 @@
 import hashlib
 import json
 import re
+import shutil
 from bisect import bisect_left
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from itertools import accumulate, count
 from pathlib import Path
 
 from tqdm import tqdm
 
+from csasr.cluster.workers import IN_PROCESS, Workers
 from csasr.data.config import PrepareConfig
-from csasr.data.entries import AudioSource, Entry, Listing, Problem
+from csasr.data.cutting import PROGRESS_FOLDER, cutting_key, write_clips
+from csasr.data.entries import Entry, Listing, Problem
 from csasr.data.report import PrepareReport, SetSummary, describe
-from csasr.data.segments import cut_segments
 from csasr.data.sources import read_source
 from csasr.data.split import split
 from csasr.data.store import (
@@ -23,7 +24,6 @@ from csasr.data.store import (
     Clip,
     manifest_path,
     write_cuts,
-    write_samples,
 )
 from csasr.errors import CsasrError
 from csasr.files import check_replaceable, replacing
@@ -36,12 +36,18 @@ _MAX_WORDS_A_SECOND = 10
 
 
 def prepare(
-    sources: Mapping[str, Path], out: Path, config: PrepareConfig, needs_text: bool = True
+    sources: Mapping[str, Path],
+    out: Path,
+    config: PrepareConfig,
+    needs_text: bool = True,
+    workers: Workers = IN_PROCESS,
+    finish: Callable[[Path, PrepareReport], None] | None = None,
 ) -> PrepareReport:
     """Write each named set's cuts, their audio and a report into `out`, whole or not at all.
 
     Sets "dev" and "test" that are not given are split from "train". A set that has no usable
     utterance is an error. Anything else that is wrong with an utterance is in the report.
+    A run that was cut off goes on. `finish` may check or add to the folder before it becomes `out`.
     """
     for name in sources:
         if not re.fullmatch(r"[\w.-]+", name):
@@ -49,12 +55,12 @@ def prepare(
     listings = {name: read_source(source, needs_text) for name, source in sources.items()}
     _check_output(out, listings)
     report = PrepareReport()
-    with replacing(out) as folder:
-        folder.mkdir()
+    with replacing(out, resume=cutting_key(listings, config)) as folder:
+        folder.mkdir(exist_ok=True)
         numbers = count()
         sets = {}
         for name, listing in listings.items():
-            sets[name], dropped = _store(name, listing, folder, numbers, config, report)
+            sets[name], dropped = _store(name, listing, folder, numbers, config, report, workers)
             for clip in sets[name] if needs_text else ():
                 _check_text(clip.entry, clip.seconds, report)
             if not sets[name]:
@@ -77,6 +83,9 @@ def prepare(
         text = json.dumps(report.to_json(), indent=2, ensure_ascii=False)
         (folder / REPORT_FILE).write_text(text + "\n", encoding="utf-8")
         (folder / _MARKER).touch()
+        if finish:
+            finish(folder, report)
+        shutil.rmtree(folder / PROGRESS_FOLDER)
     return report
 
 
@@ -103,31 +112,26 @@ def _store(
     numbers: Iterator[int],
     config: PrepareConfig,
     report: PrepareReport,
+    workers: Workers,
 ) -> tuple[list[Clip], list[Problem]]:
     """Write a set's audio, a recording at a time. Return its clips in order, and what it lost."""
     dropped = list(listing.problems)
     unique: dict[str, Entry] = {}
-    recordings: dict[AudioSource, list[Entry]] = defaultdict(list)
     for entry in listing.entries:
-        if unique.setdefault(entry.id, entry) is entry:
-            recordings[entry.audio].append(entry)
-        else:
+        if unique.setdefault(entry.id, entry) is not entry:
             detail = f"{listing.manifests[0]}: only the first '{entry.id}' is used."
             dropped.append(Problem(entry.id, "duplicate id", detail))
     clips = {}
-    results = (result for group in recordings.values() for result in cut_segments(group, config))
+    results = write_clips([*unique.values()], folder, numbers, config, workers)
     for result in tqdm(results, name, len(unique), unit="cut", disable=None):
         if isinstance(result, Problem):
             dropped.append(result)
             continue
-        entry = result.entry
-        clips[entry.id] = Clip(
-            entry, next(numbers), len(result.samples), result.channel, config.sample_rate
-        )
-        write_samples(clips[entry.id].path(folder), result.samples, config.sample_rate)
-        if result.overrun:
-            detail = f"{entry.audio}: the segment ended {result.overrun:.2f} s past the recording."
-            report.flagged.append(Problem(entry.id, "trimmed", detail))
+        clip, overrun = result
+        clips[clip.entry.id] = clip
+        if overrun:
+            detail = f"{clip.entry.audio}: the segment ended {overrun:.2f} s past the recording."
+            report.flagged.append(Problem(clip.entry.id, "trimmed", detail))
     return [clips[utterance] for utterance in unique if utterance in clips], dropped
 
 

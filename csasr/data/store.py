@@ -45,7 +45,7 @@ def manifest_path(folder: Path, name: str) -> Path:
 
 def write_samples(path: Path, samples: Samples, rate: int = SAMPLE_RATE) -> None:
     if not path.parent.is_dir():
-        path.parent.mkdir(parents=True)
+        path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("wb") as stream, wave.open(stream, "wb") as file:
         file.setparams((1, 2, rate, len(samples), "NONE", ""))
         file.writeframes(to_pcm16(samples).tobytes())

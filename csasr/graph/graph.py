@@ -3,7 +3,6 @@
 import io
 import re
 import struct
-import zipfile
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -13,10 +12,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from csasr.archives import read_arrays
 from csasr.errors import CsasrError
 from csasr.files import crc32
 from csasr.graph.folders import FolderFormat
-from csasr.graph.openfst import Fst, check_indices, parse_fst, write_fst
+from csasr.graph.openfst import Fst, check_fst, parse_fst, write_fst
 from csasr.graph.scales import Scales
 from csasr.text.tokens import TokenTable
 
@@ -25,7 +25,7 @@ _LANG = "icefall"
 GRAPH_FOLDER = FolderFormat(
     "graph", 1, (*_FILES, _LANG), "Build one for this model with `csasr graph`."
 )
-_FIRST_FIELD = re.compile(r"(.*) \d+\n")
+_FIRST_FIELD = re.compile(r"^(.*) \d+$", re.MULTILINE)
 _FIELDS = {"scales": dict, "of_pieces": bool, "num_unspelled": int, "crc32": dict}
 
 
@@ -113,11 +113,10 @@ class Graph:
             raise CsasrError(f"{folder / GRAPH_FOLDER.header_name}: {error}") from error
         try:
             hlg, names = parse_fst(fst), _FIRST_FIELD.findall(words.tobytes().decode())
-            states = np.load(io.BytesIO(side_table.data))
-            boundary, backoff = states["boundary"], states["backoff"]
+            boundary, backoff = read_arrays(io.BytesIO(side_table.data), "boundary", "backoff")
             lexicon_text = lexicon.tobytes().decode()
-            check_indices(hlg, 1 + len(tokens), len(names), [boundary, backoff])
-        except (ValueError, KeyError, IndexError, struct.error, zipfile.BadZipFile) as error:
+            check_fst(hlg, 1 + len(tokens), len(names), [boundary, backoff])
+        except (ValueError, OverflowError, struct.error) as error:
             raise GRAPH_FOLDER.error(folder, "is not as `csasr graph` writes it") from error
         return cls(
             fst=hlg,
@@ -136,6 +135,11 @@ def save_scales(folder: Path, scales: Scales) -> None:
     """Make tuned scales the defaults of a saved graph, without writing the graph again."""
     header = GRAPH_FOLDER.read_header(folder, _FIELDS, None)
     GRAPH_FOLDER.write_header(folder, header["token_digest"], header | {"scales": scales.to_json()})
+
+
+def graph_digest(folder: Path) -> str:
+    """Return what tells a saved graph from others, whatever its scales."""
+    return str(GRAPH_FOLDER.read_header(folder, _FIELDS, None)["crc32"])
 
 
 def _read_intact(path: Path, header: dict[str, Any]) -> NDArray[np.uint8]:

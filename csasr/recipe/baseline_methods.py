@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from lhotse import MonoCut
@@ -16,6 +17,7 @@ from csasr.graph.scales import Scales
 from csasr.model.acoustic import AcousticModel
 from csasr.recipe.baseline_models import load_cascade
 from csasr.recipe.config import DecodeConfig, RecipeConfig
+from csasr.recipe.decoding import decode_cuts
 from csasr.recipe.transcripts import references, write_transcripts
 from csasr.recipe.tuning import tune_search
 from csasr.recipe.work_dir import WorkDir
@@ -132,7 +134,8 @@ def _tune_scales(
         if any({*ref.words} - {UNINTELLIGIBLE} for *_, ref in own):
             scores = _Scores(recogniser, recogniser.log_probs([pair[:2] for pair in own]))
             refs = {str(index): ref for index, (*_, ref) in enumerate(own)}
-            best, _ = tune_search(recogniser.decoder, scores, refs, config, config.prior_scales)
+            search = partial(decode_cuts, recogniser.decoder, scores, title="Tuning")
+            best, _ = tune_search(search, refs, config, config.prior_scales)
             logger.info("Recogniser of %s: %s", lang, best)
             tuned[lang] = best.winner.scales, best.prior_scale
     return tuned

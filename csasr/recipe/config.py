@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, get_args
 from pydantic import Field, field_validator, model_validator
 
 from csasr.baselines.config import BASELINE_METHODS, BaselinesConfig
+from csasr.cluster.config import ClusterConfig
 from csasr.data.config import AugmentConfig, PrepareConfig
 from csasr.graph.config import SearchConfig
 from csasr.mixing.config import MixingConfig
@@ -140,6 +141,7 @@ class RecipeConfig(Settings):
     score: ScoreConfig = ScoreConfig()
     report: ReportConfig = ReportConfig()
     export: ExportConfig = ExportConfig()
+    cluster: ClusterConfig = ClusterConfig()
 
     @model_validator(mode="after")
     def _check_rates(self) -> "RecipeConfig":

@@ -1,9 +1,10 @@
 """Decoding a set of cuts in batches, for stage 6 and `csasr decode`."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from typing import Protocol
 
@@ -12,6 +13,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 from tqdm import tqdm
 
+from csasr.cluster.workers import batched
 from csasr.data.cuts import load_samples
 from csasr.files import replacing
 from csasr.fsa.install import k2_problem
@@ -55,16 +57,21 @@ class BiasedDecoder:
 
 
 class AcousticScores:
-    """The network's output for a set of cuts. With a `cache` folder, it is computed only once."""
+    """The network's output for a set of cuts. With a `cache` folder, it is computed only once.
+
+    For a part of a set, `first` is the place of its first cut.
+    """
 
     def __init__(
         self,
         model: AcousticModel,
-        cuts: CutSet,
+        cuts: Iterable[MonoCut],
         cache: Path | None = None,
         chunking: Chunking | None = None,
+        first: int = 0,
     ) -> None:
         self._model, self._cuts, self._cache, self._chunking = model, list(cuts), cache, chunking
+        self._first = first
 
     def __len__(self) -> int:
         return len(self._cuts)
@@ -80,9 +87,8 @@ class AcousticScores:
         return ((id, own.languages) for batch in self._batches() for id, own in batch.items())
 
     def _batches(self) -> Iterator[dict[str, Posteriors]]:
-        for start in range(0, len(self._cuts), _CUTS_AT_ONCE):
-            cuts = self._cuts[start : start + _CUTS_AT_ONCE]
-            posteriors = self._posteriors(cuts, f"{start}.safetensors")
+        for start, cuts in in_batches(self._cuts):
+            posteriors = self._posteriors(cuts, f"{self._first + start}.safetensors")
             yield {cut.id: own for cut, own in zip(cuts, posteriors, strict=True)}
 
     def _posteriors(self, cuts: Sequence[MonoCut], name: str) -> list[Posteriors]:
@@ -103,9 +109,17 @@ def cached_scores(
     work: WorkDir, model: AcousticModel, name: str, cuts: CutSet, chunking: Chunking | None = None
 ) -> AcousticScores:
     """Return the scores of the work folder's model for its set `name`, kept in its cache."""
+    return AcousticScores(model, cuts, scores_folder(work, name, chunking), chunking)
+
+
+def scores_folder(work: WorkDir, name: str, chunking: Chunking | None) -> Path:
     weights = fingerprint([work.model.weights_file, work.model.info_file, *(chunking or ())])
-    folder = work.cache / "scores" / f"{weights}-{work.digests()[name]}"
-    return AcousticScores(model, cuts, folder, chunking)
+    return work.cache / "scores" / f"{weights}-{work.digests()[name]}"
+
+
+def in_batches(cuts: Iterable[MonoCut]) -> Iterator[tuple[int, list[MonoCut]]]:
+    """Yield the place of each batch's first cut, and its cuts."""
+    return zip(count(0, _CUTS_AT_ONCE), batched(cuts, _CUTS_AT_ONCE))
 
 
 def in_frames(config: ChunkingConfig | None, model: AcousticModel) -> Chunking | None:

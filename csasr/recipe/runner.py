@@ -66,7 +66,7 @@ def _run_stage(
     if stamp.key == key:
         logger.info("Stage %d, %s: up to date", number, name)
         return
-    check_nothing_is_lost(number, work, stamp)
+    stamp.files = check_nothing_is_lost(number, work, stamp)
     stamp.outputs_before_retry = output_times(number, work)
     write_stamp(number, work, stamp)
     if store and (shared := store.restore(number, key, work)):

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 
 from csasr.files import replacing
 from csasr.recipe.plan import STAGES
-from csasr.recipe.stamps import Stamp
+from csasr.recipe.stamps import Stamp, expect_files
 from csasr.recipe.work_dir import WorkDir
 
 Versions = dict[Path, tuple[int, int]]  # The inode and time of all that is in data/ and exp/.
@@ -46,6 +46,7 @@ class StageStore:
             entry = _Entry.model_validate_json((folder / "stage.json").read_bytes())
         except (FileNotFoundError, ValidationError):
             return None
+        expect_files(number, work, entry.stamp.files)
         for path in entry.paths:
             with replacing(work.root / path) as new:
                 _share(folder / path, new)

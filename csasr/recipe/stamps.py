@@ -1,5 +1,7 @@
 """The record that each stage keeps of its last finished run."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
@@ -18,6 +20,7 @@ class Stamp(BaseModel):
         key: The hash of its settings and inputs. Empty if it has not finished.
         run: Differs for each run, so that the stages that follow it can tell.
         files: What it left in the folder that it replaces, with a hash if that invites editing.
+        arriving: The same for a new folder, from just before it takes the old one's place.
         outputs_before_retry: Set while the stage runs again. If that fails, the record still holds
             as long as the outputs have these times.
     """
@@ -25,18 +28,15 @@ class Stamp(BaseModel):
     key: str = ""
     run: str = ""
     files: dict[str, str] = {}
+    arriving: dict[str, str] = {}
     outputs_before_retry: list[int] | None = None
 
 
 def read_stamp(number: int, work: WorkDir) -> Stamp:
     """Return the stage's record, without its key and run unless its outputs are that run's."""
-    try:
-        stamp = Stamp.model_validate_json((work.stamps / f"{number}.json").read_bytes())
-    except (FileNotFoundError, ValidationError):
-        return Stamp()
-    times = output_times(number, work)
+    stamp, times = _saved_stamp(number, work), output_times(number, work)
     intact = all(times) and stamp.outputs_before_retry in (None, times)
-    return stamp if intact else Stamp(files=stamp.files)
+    return stamp if intact else Stamp(files=stamp.files, arriving=stamp.arriving)
 
 
 def write_stamp(number: int, work: WorkDir, stamp: Stamp) -> None:
@@ -52,23 +52,52 @@ def output_times(number: int, work: WorkDir) -> list[int]:
 def list_files(number: int, work: WorkDir) -> dict[str, str]:
     """Return what `Stamp.files` would now be."""
     replaces = STAGES[number].replaces
-    paths = replaces(work).rglob("[!.]*") if replaces else ()
-    return {
-        str(path.relative_to(work.root)): fingerprint(path) if path == work.spelling_file else ""
-        for path in paths
-        if path.is_file()
-    }
+    return _listing(replaces(work), replaces(work), work) if replaces else {}
 
 
-def check_nothing_is_lost(number: int, work: WorkDir, stamp: Stamp) -> None:
-    """Refuse to replace a folder in which the user has put or edited a file."""
+@contextmanager
+def stage_folder(work: WorkDir, path: Path) -> Iterator[Path]:
+    """Yield an empty folder to replace a stage's, whose files no kill can turn into the user's."""
+    [number] = (n for n, own in enumerate(STAGES) if own.replaces and own.replaces(work) == path)
+    with replacing(path) as folder:
+        folder.mkdir()
+        yield folder
+        expect_files(number, work, _listing(folder, path, work))
+
+
+def expect_files(number: int, work: WorkDir, files: dict[str, str]) -> None:
+    write_stamp(number, work, _saved_stamp(number, work).model_copy(update={"arriving": files}))
+
+
+def check_nothing_is_lost(number: int, work: WorkDir, stamp: Stamp) -> dict[str, str]:
+    """Refuse to replace a folder in which the user has put or edited a file. Return its files."""
     later = {path for stage in STAGES[number + 1 :] for path in stage.outputs(work)}
-    for name, digest in list_files(number, work).items():
+    files = list_files(number, work)
+    for name, digest in files.items():
         path = Path(work.root, name)
-        if name not in stamp.files and path not in later:
+        ours = {own[name] for own in (stamp.files, stamp.arriving) if name in own}
+        if not ours and path not in later:
             raise CsasrError(f"Stage {number} would delete {path}. Move it out of its folder.")
-        if stamp.files.get(name, digest) != digest:
+        if ours and digest not in ours:
             raise CsasrError(
                 f"Stage {number} would undo the edits to {path}. "
                 "Move it out of its folder, and name it in text.spelling."
             )
+    return files
+
+
+def _saved_stamp(number: int, work: WorkDir) -> Stamp:
+    try:
+        return Stamp.model_validate_json((work.stamps / f"{number}.json").read_bytes())
+    except (FileNotFoundError, ValidationError):
+        return Stamp()
+
+
+def _listing(folder: Path, place: Path, work: WorkDir) -> dict[str, str]:
+    """List the files of `folder` under the names that they have once it is at `place`."""
+    files = {place / path.relative_to(folder): path for path in folder.rglob("[!.]*")}
+    return {
+        str(name.relative_to(work.root)): fingerprint(path) if name == work.spelling_file else ""
+        for name, path in files.items()
+        if path.is_file()
+    }

@@ -4,14 +4,14 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
-from lhotse import CutSet
+from lhotse import MonoCut
 
 from csasr.files import replacing
 from csasr.results import Transcript
 from csasr.scoring.utterances import Utterance
 
 
-def references(cuts: CutSet) -> dict[str, Utterance]:
+def references(cuts: Iterable[MonoCut]) -> dict[str, Utterance]:
     """Return each cut's words, with their true languages and times if the corpus gave them."""
     refs = {}
     for cut in cuts:

@@ -1,16 +1,16 @@
 """Tuning a graph's scales and the prior scale on the dev set."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from statistics import median_low
 
 from csasr.graph.scales import Scales
 from csasr.lattice.calibration import calibrate
+from csasr.lattice.lattice import Lattice
 from csasr.lattice.tuning import WORDS, Limits, Tuned, tune_scales
 from csasr.recipe.config import DecodeConfig
-from csasr.recipe.decoding import LatticeDecoder, SearchScores, decode_cuts
 from csasr.scoring.utterances import Utterance
 
 _MAX_DECODES = 4
@@ -42,14 +42,14 @@ def limits_of(config: DecodeConfig) -> Limits:
 
 
 def tune_search(
-    decoder: LatticeDecoder,
-    scores: SearchScores,
+    search: Callable[[Scales, float], Iterable[tuple[str, Lattice]]],
     refs: Mapping[str, Utterance],
     config: DecodeConfig,
     prior_scales: Sequence[float],
 ) -> tuple[Trial, list[Trial]]:
     """Return the best trial, with its confidences calibrated, and all that were made.
 
+    `search` decodes dev with given scales and prior scale.
     Lattices hold only the paths that the search's scales favoured. So when the winner is far from
     those, dev is searched again with it.
     """
@@ -57,7 +57,7 @@ def tune_search(
     trials, finalists = [], []
     for prior_scale in prior_scales:
         for _ in range(_MAX_DECODES):
-            lattices = dict(decode_cuts(decoder, scores, scales, prior_scale, "Tuning"))
+            lattices = dict(search(scales, prior_scale))
             trial = Trial(
                 prior_scale, scales, tune_scales(lattices, refs, scales, limits_of(config))
             )

@@ -6,11 +6,6 @@ from csasr.search.decoder import Decoder
 from tests.graph.cases import SHIFT, TOKENS, say, small_graph
 
 
-class Scores(dict):
-    def batches(self, prior_scale):
-        yield self
-
-
 def test_dev_is_searched_again_from_a_winner_that_is_far_from_the_start():
     """At the first bonus, a narrow lattice holds only some of the faint words."""
     spoken = {str(n): say("▁pay _ ▁do _", 0.999) for n in range(30)}
@@ -19,7 +14,11 @@ def test_dev_is_searched_again_from_a_winner_that_is_far_from_the_start():
     refs = {id: Utterance(id, ["pay", "do"]) for id in spoken}
     decoder = Decoder(small_graph(), TOKENS, SearchConfig(lattice_beam=4, blank_threshold=1), SHIFT)
     config = DecodeConfig(lm_scales=[0.5], word_bonuses=[-1, 0, 12])
-    best, trials = tune_search(decoder, Scores(spoken), refs, config, [0])
+
+    def search(scales, prior_scale):
+        return zip(spoken, decoder.decode(list(spoken.values()), scales), strict=True)
+
+    best, trials = tune_search(search, refs, config, [0])
     assert trials[0].winner.mer > 10
     assert trials[1].searched_with == trials[0].winner.scales
     assert best.winner.mer < trials[0].winner.mer / 2

@@ -7,18 +7,17 @@ from pathlib import Path
 
 from csasr.data.sources import find_sets
 from csasr.errors import CsasrError
-from csasr.files import replacing
 from csasr.mixing.corpus import make_mixed_corpus
 from csasr.recipe.config import CorpusConfig, RecipeConfig
 from csasr.recipe.demo.corpus import make_demo_corpus
+from csasr.recipe.stamps import stage_folder
 from csasr.recipe.work_dir import WorkDir
 
 
 def run(config: RecipeConfig, work: WorkDir) -> None:
     corpus = config.corpus
     work.download.mkdir(exist_ok=True)
-    with replacing(work.corpus) as folder:
-        folder.mkdir()
+    with stage_folder(work, work.corpus) as folder:
         if corpus.mixing:
             sets = (find_sets(corpus.source) if corpus.source else {}) | corpus.sets
             speech = work.download.resolve() / "speech"

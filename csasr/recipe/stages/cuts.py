@@ -3,22 +3,33 @@
 import hashlib
 import json
 import logging
+from collections.abc import Iterable, Sequence
+from functools import partial
+from pathlib import Path
 
-from lhotse import CutSet
+from lhotse import MonoCut
 
+from csasr.cluster.workers import Workers, batched
 from csasr.data.cuts import load_samples, read_cuts
 from csasr.data.prepare import prepare
+from csasr.data.report import PrepareReport
 from csasr.errors import CsasrError
-from csasr.files import replacing
 from csasr.recipe.config import RecipeConfig
 from csasr.recipe.work_dir import WorkDir
 from csasr.text.normalise import UNINTELLIGIBLE, normalise
 
 logger = logging.getLogger(__name__)
 
+_CUTS_IN_A_HASH = 1000
+
 
 def run(config: RecipeConfig, work: WorkDir) -> None:
-    report = prepare(work.sources(), work.cuts, config.prepare)
+    with Workers(config.cluster) as workers:
+        finish = partial(_finish, work, workers)
+        prepare(work.sources(), work.cuts, config.prepare, workers=workers, finish=finish)
+
+
+def _finish(work: WorkDir, workers: Workers, folder: Path, report: PrepareReport) -> None:
     logger.info("%s", report.summary())
     for name in "dev", "test":
         if name not in report.sets:
@@ -28,20 +39,24 @@ def run(config: RecipeConfig, work: WorkDir) -> None:
             )
     digests = {}
     for name in report.sets:
-        cuts = read_cuts(work.cuts, name)
+        cuts = read_cuts(folder, name)
         if not any({*normalise(cut.supervisions[0].text)} - {UNINTELLIGIBLE} for cut in cuts):
             source = work.sources().get(name, work.sources()["train"])
             raise CsasrError(f"{source}: no transcript in the set '{name}' has a word. Add some.")
-        digests[name] = _digest(cuts)
-    with replacing(work.digests_file) as new:
-        new.write_text(json.dumps(digests), encoding="utf-8")
+        digests[name] = _digest(cuts, workers)
+    (folder / work.digests_file.name).write_text(json.dumps(digests), encoding="utf-8")
 
 
-def _digest(cuts: CutSet) -> str:
+def _digest(cuts: Iterable[MonoCut], workers: Workers) -> str:
     """Hash the content alone, so that a moved corpus or a new test set never costs a training."""
+    parts = workers.map(_hash, batched(cuts, _CUTS_IN_A_HASH))
+    return hashlib.sha256(b"".join(parts)).hexdigest()[:16]
+
+
+def _hash(cuts: Sequence[MonoCut]) -> bytes:
     digest = hashlib.sha256()
     for cut in cuts:
         said = cut.supervisions[0]
         digest.update(repr((cut.id, said.text, said.speaker, said.custom.get("words"))).encode())
         digest.update(load_samples(cut).tobytes())
-    return digest.hexdigest()[:16]
+    return digest.digest()

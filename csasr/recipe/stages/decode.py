@@ -1,37 +1,35 @@
 """Stage 6: tune the scales on dev, then decode every held-out set and keep its lattices."""
 
 import logging
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
+from csasr.cluster.workers import Workers
 from csasr.data.cuts import read_cuts
-from csasr.files import replacing
+from csasr.files import keeping_progress, replacing
 from csasr.graph.build import build_token_graph
 from csasr.graph.config import SearchConfig
-from csasr.graph.graph import Graph, save_scales
+from csasr.graph.graph import save_scales
 from csasr.graph.scales import Scales
-from csasr.hotwords.bias import compile_hotwords
 from csasr.lattice.files import write_lattices
-from csasr.lattice.thinning import report_oversized, thinned
+from csasr.lattice.lattice import Lattice
+from csasr.lattice.thinning import report_oversized
 from csasr.lm.kneser_ney import train_kneser_ney
 from csasr.model.acoustic import AcousticModel
 from csasr.recipe.baseline_methods import decode_baselines
 from csasr.recipe.config import DecodeConfig, RecipeConfig
-from csasr.recipe.decoding import (
-    BiasedDecoder,
-    LatticeDecoder,
-    cached_scores,
-    choose_decoder,
-    decode_cuts,
-    in_frames,
-)
+from csasr.recipe.decoding import AcousticScores, in_frames, scores_folder
 from csasr.recipe.encoder_cache import load_model
+from csasr.recipe.searches import Decoded, Search, Searcher, unload
+from csasr.recipe.stamps import stage_folder
 from csasr.recipe.transcripts import references, write_transcripts
 from csasr.recipe.tuning import Trial, tune_search, write_trials
 from csasr.recipe.work_dir import WorkDir
 from csasr.report.heads import write_heads
 from csasr.runtime.model_folder import ModelFolder, Tuning
-from csasr.search.decoder import Decoder
 from csasr.search.greedy import greedy_search
+from csasr.text.hotwords import read_hotwords
 
 logger = logging.getLogger(__name__)
 
@@ -40,25 +38,28 @@ _NARROW = SearchConfig(search_beam=4, lattice_beam=2, max_active=50)
 
 
 def run(config: RecipeConfig, work: WorkDir) -> None:
+    with keeping_progress(work.decode) as progress, Workers(config.cluster) as workers:
+        _run(config, work, workers, progress)
+    unload()
+
+
+def _run(config: RecipeConfig, work: WorkDir, workers: Workers, progress: Path) -> None:
     model, settings = load_model(work), config.decode
     methods, fused = settings.methods, None
-    with replacing(work.decode) as folder:
-        folder.mkdir()
-        stage = _Stage(settings, work, model, folder)
-        ours = stage.own_search(Graph.load(work.graph, stage.tokens))
+    with stage_folder(work, work.decode) as folder:
+        stage = _Stage(settings, work, model, folder, workers, progress)
+        ours = Searcher(work.model.path, work.graph, settings.search, work=work.root)
         best = stage.tune("1best", ours, settings.prior_scales)
-        stage.decode(
-            "1best", choose_decoder(ours.graph, model, settings.search, settings.engine), best
-        )
+        stage.decode("1best", replace(ours, engine=settings.engine), best)
         if "1best-hotwords" in methods and (listed := work.hotwords(config.score.hotwords)):
-            biased = BiasedDecoder(ours, compile_hotwords(listed, work.model))
+            biased = replace(ours, hotwords=tuple(read_hotwords(listed)))
             stage.decode("1best-hotwords", biased, best)
         if "shallow-fusion" in methods:
-            ours = stage.own_search(Graph.load(work.token_graph, stage.tokens))
-            fused = stage.tune("shallow-fusion", ours, [best.prior_scale])
-            stage.decode("shallow-fusion", ours, fused)
+            of_tokens = replace(ours, graph=work.token_graph)
+            fused = stage.tune("shallow-fusion", of_tokens, [best.prior_scale])
+            stage.decode("shallow-fusion", of_tokens, fused)
         if "ctc-decoding" in methods:
-            stage.decode_without_lm()
+            stage.decode_without_lm(ours)
         if "ctc-greedy-search" in methods:
             stage.decode_greedily()
         stage.write_heads(work.model)
@@ -77,39 +78,49 @@ class _Stage:
     """Each method writes `<set>/<method>.jsonl` in `folder`."""
 
     def __init__(
-        self, settings: DecodeConfig, work: WorkDir, model: AcousticModel, folder: Path
+        self,
+        settings: DecodeConfig,
+        work: WorkDir,
+        model: AcousticModel,
+        folder: Path,
+        workers: Workers,
+        progress: Path,
     ) -> None:
         self._settings, self._folder = settings, folder
+        self._workers, self._progress = workers, progress
         self.tokens, self._shift = model.tokenizer.tokens, model.info.frame_shift
-        cuts = {name: read_cuts(work.cuts, name) for name in work.held_out()}
-        chunking = in_frames(settings.chunking, model)
+        self._cuts = {name: list(read_cuts(work.cuts, name)) for name in work.held_out()}
+        self._chunking = chunking = in_frames(settings.chunking, model)
+        self._caches = {name: scores_folder(work, name, chunking) for name in self._cuts}
         self._scores = {
-            name: cached_scores(work, model, name, own, chunking) for name, own in cuts.items()
+            name: AcousticScores(model, cuts, self._caches[name], chunking)
+            for name, cuts in self._cuts.items()
         }
-        self._refs = references(cuts["dev"])
 
-    def own_search(self, graph: Graph) -> Decoder:
-        return Decoder(graph, self.tokens, self._settings.search, self._shift)
-
-    def tune(self, method: str, ours: Decoder, prior_scales: list[float]) -> Trial:
+    def tune(self, method: str, ours: Searcher, prior_scales: list[float]) -> Trial:
         """Tuning uses our own search: it is faster, and `transcribe` is what gets the results."""
-        dev = self._scores["dev"]
-        best, trials = tune_search(ours, dev, self._refs, self._settings, prior_scales)
+
+        def search(scales: Scales, prior_scale: float) -> Iterator[tuple[str, Lattice]]:
+            return (own[:2] for own in self._search("dev", ours, scales, prior_scale))
+
+        refs = references(self._cuts["dev"])
+        best, trials = tune_search(search, refs, self._settings, prior_scales)
         logger.info("%s: %s", method, best)
         write_trials(self._folder / f"{method}.tuning.json", trials)
         return best
 
-    def decode(self, method: str, decoder: LatticeDecoder, tuned: Trial) -> None:
-        self._decode(method, decoder, tuned.winner.scales, tuned.prior_scale)
+    def decode(self, method: str, searcher: Searcher, tuned: Trial) -> None:
+        self._decode(method, searcher, tuned.winner.scales, tuned.prior_scale)
 
-    def decode_without_lm(self) -> None:
+    def decode_without_lm(self, ours: Searcher) -> None:
         """Search the CTC topology alone: a graph of single tokens, whose LM has no weight."""
         symbols = [
             s for s, lang in zip(self.tokens.symbols, self.tokens.langs, strict=True) if lang
         ]
-        graph = build_token_graph(train_kneser_ney([symbols], 1), self.tokens)
-        decoder = Decoder(graph, self.tokens, _NARROW, self._shift)
-        self._decode("ctc-decoding", decoder, Scales(0, 0), prior_scale=0)
+        graph = self._progress / "topology"
+        build_token_graph(train_kneser_ney([symbols], 1), self.tokens).save(graph)
+        searcher = replace(ours, graph=graph, search=_NARROW)
+        self._decode("ctc-decoding", searcher, Scales(0, 0), prior_scale=0)
 
     def decode_greedily(self) -> None:
         for name, scores in self._scores.items():
@@ -124,14 +135,22 @@ class _Stage:
         for name, scores in self._scores.items():
             write_heads(self._folder / name, model, scores.heads())
 
-    def _decode(
-        self, method: str, decoder: LatticeDecoder, scales: Scales, prior_scale: float
-    ) -> None:
-        for name, scores in self._scores.items():
-            words, kept = {}, {}
-            for id, lattice in decode_cuts(decoder, scores, scales, prior_scale, name):
-                words[id], kept[id] = lattice.best_path(), thinned(lattice, self._settings.density)
-            write_lattices(self._folder / name / f"{method}.lattices", kept)
+    def _decode(self, method: str, searcher: Searcher, scales: Scales, prior_scale: float) -> None:
+        for name in self._cuts:
+            decoded = [*self._search(name, searcher, scales, prior_scale, self._settings.density)]
+            write_lattices(self._folder / name / f"{method}.lattices", (own[:2] for own in decoded))
             if method in self._settings.methods:
-                write_transcripts(self._folder / name / f"{method}.jsonl", words.items())
-            report_oversized(f"{method} on {name}", sum(own.oversized for own in kept.values()))
+                words = ((own.id, own.words) for own in decoded)
+                write_transcripts(self._folder / name / f"{method}.jsonl", words)
+            report_oversized(f"{method} on {name}", sum(own.lattice.oversized for own in decoded))
+
+    def _search(
+        self,
+        name: str,
+        searcher: Searcher,
+        scales: Scales,
+        prior_scale: float,
+        density: float | None = None,
+    ) -> Iterator[Decoded]:
+        search = Search(searcher, scales, prior_scale, density, self._chunking, self._progress)
+        return search.run(self._cuts[name], self._workers, name, self._caches[name])

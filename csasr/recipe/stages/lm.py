@@ -9,7 +9,6 @@ from pathlib import Path
 
 from csasr.data.cuts import read_cuts
 from csasr.errors import CsasrError
-from csasr.files import replacing
 from csasr.graph.lexicon import Lexicon
 from csasr.lm.arpa import write_arpa
 from csasr.lm.corpus import intelligible_runs, read_sentences, read_vocabulary
@@ -19,6 +18,7 @@ from csasr.lm.ngram import NgramModel
 from csasr.lm.prune import prune
 from csasr.lm.respelling import Respeller
 from csasr.recipe.config import RecipeConfig
+from csasr.recipe.stamps import stage_folder
 from csasr.recipe.work_dir import WorkDir
 from csasr.recognizer.vocabulary import spell_words
 from csasr.text.spelling import SpellingTable, has_romanised_hindi
@@ -68,8 +68,7 @@ def run(config: RecipeConfig, work: WorkDir) -> None:
         work.rescoring_lm_file: train(settings.rescoring_order, _key, vocabulary),
         work.token_lm_file: prune(train(settings.token_order, as_pieces, pieces), settings.prune),
     }
-    with replacing(work.lm) as folder:
-        folder.mkdir()
+    with stage_folder(work, work.lm) as folder:
         lexicon.write(folder / work.lexicon_file.name, tokenizer.tokens)
         for path, model in models.items():
             logger.info("%s: %s n-grams by order", path.name, model.counts)

@@ -7,7 +7,6 @@ from functools import cached_property
 from pathlib import Path
 
 from csasr.data.cuts import read_cuts
-from csasr.files import replacing
 from csasr.graph.scales import Scales
 from csasr.lattice.calibration import calibrate
 from csasr.lattice.confusion import mbr_path
@@ -21,6 +20,7 @@ from csasr.lattice.tuning import tune_scales
 from csasr.lm.files import read_lm
 from csasr.lm.ngram import NgramModel
 from csasr.recipe.config import RecipeConfig
+from csasr.recipe.stamps import stage_folder
 from csasr.recipe.transcripts import references, write_transcripts
 from csasr.recipe.tuning import Trial, limits_of, write_trials
 from csasr.recipe.work_dir import WorkDir
@@ -83,8 +83,7 @@ _METHODS: dict[str, Callable[[_Case], Transcript]] = {
 
 
 def run(config: RecipeConfig, work: WorkDir) -> None:
-    with replacing(work.rescore) as folder:
-        folder.mkdir()
+    with stage_folder(work, work.rescore) as folder:
         second_pass = _SecondPass(config, work, folder)
         for name in work.held_out():
             refs = references(read_cuts(work.cuts, name))

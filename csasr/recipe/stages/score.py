@@ -8,6 +8,7 @@ from csasr.data.cuts import read_cuts
 from csasr.files import replacing
 from csasr.recipe.config import RecipeConfig
 from csasr.recipe.report_index import index_run, index_set
+from csasr.recipe.stamps import stage_folder
 from csasr.recipe.transcripts import references
 from csasr.recipe.work_dir import WorkDir
 from csasr.report.page import write_report
@@ -23,7 +24,7 @@ def run(config: RecipeConfig, work: WorkDir) -> None:
     listed = work.hotwords(config.score.hotwords)
     hotwords = [hotword.phrase for hotword in read_hotwords(listed)] if listed else None
     results, sets = {}, {}
-    with replacing(work.results) as folder:
+    with stage_folder(work, work.results) as folder:
         for name in work.held_out():
             cuts = read_cuts(work.cuts, name)
             refs = references(cuts)

@@ -5,8 +5,8 @@ from collections import Counter
 
 from csasr.data.cuts import read_cuts
 from csasr.errors import CsasrError
-from csasr.files import replacing
 from csasr.recipe.config import RecipeConfig
+from csasr.recipe.stamps import stage_folder
 from csasr.recipe.work_dir import WorkDir
 from csasr.recognizer.vocabulary import spell_words
 from csasr.text.normalise import UNINTELLIGIBLE
@@ -31,8 +31,7 @@ def run(config: RecipeConfig, work: WorkDir) -> None:
             f"{work.sources()['train']}: no transcript has a word that text.inventories can spell."
         )
     logger.info("%d tokens, %d words", len(tokenizer.tokens), len(lexicon))
-    with replacing(work.lang) as folder:
-        folder.mkdir()
+    with stage_folder(work, work.lang) as folder:
         tokenizer.save(folder)
         spelling.write(folder / work.spelling_file.name)
         lexicon.write(folder / work.lexicon_file.name, tokenizer.tokens)

@@ -7,7 +7,6 @@ import shutil
 import torch
 
 from csasr.data.cuts import load_samples, read_cuts
-from csasr.files import replacing
 from csasr.fsa.install import k2_problem
 from csasr.model.acoustic import AcousticModel
 from csasr.recipe.config import RecipeConfig
@@ -15,6 +14,7 @@ from csasr.recipe.config_file import dump_config
 from csasr.recipe.encoder_cache import caching, training_features
 from csasr.recipe.fingerprint import fingerprint
 from csasr.recipe.plan import training_inputs, training_settings
+from csasr.recipe.stamps import stage_folder
 from csasr.recipe.work_dir import WorkDir
 from csasr.runtime.model_folder import ModelFolder, ModelInfo
 from csasr.text.spelling import SpellingTable
@@ -54,8 +54,7 @@ def run(config: RecipeConfig, work: WorkDir) -> None:
         logger.info("Earlier trainings stay in %s. Their settings resume them.", work.checkpoints)
     history = Trainer(model, features, config.train, checkpoint).train(examples)
 
-    with replacing(work.model.path) as folder:
-        folder.mkdir()
+    with stage_folder(work, work.model.path) as folder:
         model.save(folder)
         shutil.copy(work.spelling_file, ModelFolder(folder).spelling_file)
         (folder / "config.yaml").write_text(dump_config(config), encoding="utf-8")

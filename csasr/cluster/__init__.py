@@ -1,0 +1,1 @@
+"""Work in batches: in this process, in local processes, or on a Dask cluster."""

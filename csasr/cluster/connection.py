@@ -1,0 +1,117 @@
+"""Dask: starting or joining a cluster, and sending it tasks."""
+
+import logging
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError, Executor
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from pathlib import Path
+
+import dask
+from distributed import Client, Future, KilledWorker, LocalCluster
+from distributed.client import ClosedClientError
+from distributed.comm import CommClosedError
+
+from csasr.cluster.config import ClusterConfig
+from csasr.cluster.sharing import require_shared
+from csasr.cluster.workers import Result, Task
+from csasr.cores import use_one_core
+from csasr.errors import InterruptionError
+
+logger = logging.getLogger(__name__)
+
+# Tasks under way for each worker: enough that a slow one at the head leaves nobody idle.
+_AHEAD = 8
+_SETTINGS = {
+    # Nobody looks at a local cluster's profile or web pages.
+    "distributed.worker.profile.enabled": False,
+    "distributed.scheduler.http.routes": [],
+    "distributed.worker.http.routes": [],
+    # Dask would warn of every import of torch and every compilation by Numba.
+    "distributed.admin.tick.limit": "1h",
+}
+_ONE_TASK_AT_A_TIME = threading.Lock()
+
+
+class Connection:
+    def __init__(self, client: Client) -> None:
+        self._client = client
+
+    @property
+    def executor(self) -> Executor:
+        return self._client.get_executor(pure=False)
+
+    def map(self, function: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
+        call = partial(_run_task, Path.cwd(), function)
+        pending: deque[Future] = deque()
+        try:
+            for number, task in enumerate(tasks):
+                if number % 100 == 0:  # Workers come and go.
+                    ahead = _AHEAD * max(1, len(self._client.nthreads()))
+                # As an argument, Dask would search the task for its own kinds of object.
+                pending.append(self._client.submit(partial(call, task), pure=False))
+                while len(pending) >= ahead:
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
+        except KilledWorker as error:
+            raise InterruptionError(
+                f"{error.allowed_failures + 1} workers died on one batch, perhaps for want of "
+                "memory. Use fewer or larger workers."
+            ) from error
+        except (CancelledError, ClosedClientError, CommClosedError) as error:
+            raise InterruptionError("The Dask scheduler has gone. Start it again.") from error
+
+
+@contextmanager
+def connect(config: ClusterConfig) -> Iterator[Connection]:
+    with ExitStack() as stack:
+        if config.scheduler:
+            client = stack.enter_context(_join(config.scheduler))
+        else:
+            stack.enter_context(dask.config.set(_SETTINGS))
+            cluster = stack.enter_context(_start(config.workers))
+            client = stack.enter_context(Client(cluster, set_as_default=False))
+        if count := len(client.nthreads()):
+            logger.info("Using %d Dask workers", count)
+        else:
+            logger.warning("Waiting for workers. Start them: dask worker %s", config.scheduler)
+        yield Connection(client)
+
+
+def _join(address: str) -> Client:
+    try:
+        return Client(address, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InterruptionError(
+            f"No Dask scheduler answers at {address} ({error}). Check the address, or start one."
+        ) from error
+
+
+def _start(workers: int) -> LocalCluster:
+    """A scheduler runs the code of whoever reaches it, so keys keep this machine's other users out.
+
+    Dask cannot spill a model or a graph, so under a memory limit it would only pause for good.
+    """
+    return LocalCluster(
+        n_workers=workers,
+        threads_per_worker=1,
+        memory_limit=0,
+        host="127.0.0.1",
+        security=True,
+        dashboard_address="127.0.0.1:0",
+        scheduler_kwargs={"dashboard": False},
+        silence_logs=logging.ERROR,
+    )
+
+
+def _run_task(folder: Path, function: Callable[[Task], Result], task: Task) -> Result:
+    """Relative paths, and a corpus's commands, must mean on a worker what they do to the user."""
+    with _ONE_TASK_AT_A_TIME:
+        require_shared(folder)
+        os.chdir(folder)
+        use_one_core()
+        return function(task)
