@@ -1,5 +1,6 @@
 """Settings from YAML, with errors that name the file and the key."""
 
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -10,11 +11,23 @@ from csasr.errors import CsasrError
 from csasr.files import read_text
 from csasr.settings import Settings
 
+_MOST_VALUES = 100_000
+
 _Settings = TypeVar("_Settings", bound=Settings)
 
 
 class _Loader(yaml.SafeLoader):
     """Refuses a repeated key, whose first value YAML would drop in silence."""
+
+    def construct_document(self, node: yaml.Node) -> Any:
+        """Count the values first, as a few aliases can stand for billions."""
+        nodes = [node]
+        for own in nodes:
+            if isinstance(own, yaml.CollectionNode):
+                nodes += chain(*own.value) if isinstance(own, yaml.MappingNode) else own.value
+            if len(nodes) > _MOST_VALUES:
+                raise yaml.YAMLError(f"with its aliases, it has over {_MOST_VALUES:,} values")
+        return super().construct_document(node)
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()
@@ -51,5 +64,6 @@ def parse_yaml(text: str, origin: str) -> Any:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise CsasrError(f"{origin}:{line}: not valid YAML: {error.problem}.") from error
-    except (yaml.YAMLError, RecursionError, ValueError) as error:
-        raise CsasrError(f"{origin}: not valid YAML: {str(error).splitlines()[0]}.") from error
+    except Exception as error:  # A tag such as `!!bool` lets PyYAML raise nearly anything.
+        cause = str(error).partition("\n")[0]
+        raise CsasrError(f"{origin}: not valid YAML: {cause}.") from error

@@ -92,7 +92,8 @@ def _to_rate(decoded: Iterator[tuple[Samples, int]], target: int, path: Path) ->
     if not _MIN_RATE <= rate <= _MAX_RATE:
         detail = f"its header gives {rate} Hz, but speech needs {_MIN_RATE} to {_MAX_RATE}."
         raise AudioError(path, "unreadable audio", detail)
-    channels = first.shape[1]
+    if not (channels := first.shape[1]):
+        raise AudioError(path, "unreadable audio", "its header gives no channels. Copy it again.")
     stream = None if rate == target else soxr.ResampleStream(rate, target, channels)
     for block in chain([first], (block for block, _ in decoded)):
         if not np.abs(block).max(initial=0) <= MAX_PEAK:

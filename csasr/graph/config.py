@@ -27,9 +27,9 @@ class SearchConfig(Settings):
     """Limits that both searches obey. Beams are in nats, after scaling."""
 
     # A hypothesis is dropped when it falls this far behind the best one of its frame.
-    search_beam: float = Field(default=14.0, gt=0, le=500)
+    search_beam: float = Field(default=14.0, ge=0.001, le=500)
     # The lattice keeps the paths that end this close to the best one.
-    lattice_beam: float = Field(default=6.0, gt=0, le=500)
+    lattice_beam: float = Field(default=6.0, ge=0.001, le=500)
     # The most hypotheses in a frame. For k2 it is a goal, which it meets by narrowing its beam.
     max_active: int = Field(default=2000, ge=1, le=100_000)
     # k2 widens its beam while it has fewer hypotheses than this. Our search has no need to.

@@ -72,6 +72,8 @@ class FolderFormat:
             header = json.loads(read_text(path))
         except json.JSONDecodeError as error:
             raise self.error(path, f"line {error.lineno} is not JSON: {error.msg}") from error
+        except (ValueError, RecursionError) as error:
+            raise self.error(path, "is damaged") from error
         version = header.get("format_version") if isinstance(header, dict) else None
         if version != self.version:
             raise self.error(path, f"has format version {version}, but csasr reads {self.version}")

@@ -116,6 +116,8 @@ class Graph:
             boundary, backoff = read_arrays(io.BytesIO(side_table.data), "boundary", "backoff")
             lexicon_text = lexicon.tobytes().decode()
             check_fst(hlg, 1 + len(tokens), len(names), [boundary, backoff])
+            if len(set(names[1:])) < len(names[1:]):
+                raise ValueError("a word has two labels")
         except (ValueError, OverflowError, struct.error) as error:
             raise GRAPH_FOLDER.error(folder, "is not as `csasr graph` writes it") from error
         return cls(

@@ -22,6 +22,8 @@ STATE = np.dtype(
 )
 ARC = np.dtype([("ilabel", "<i4"), ("olabel", "<i4"), ("cost", "<f4"), ("dst", "<i4")])
 
+_MOST_COST = 1e9
+
 _ALIGNMENT = 16
 _MAGIC, _ALIGNED_VERSION, _IS_ALIGNED, _IS_EXPANDED, _START = 2125659606, 1, 4, 1, 0
 _PREAMBLE = struct.pack(
@@ -66,10 +68,13 @@ def parse_fst(contents: NDArray[np.uint8]) -> Fst:
     return Fst(*tables)
 
 
-def check_indices(
+def check_fst(
     fst: Fst, num_inputs: int, num_outputs: int, state_lists: Iterable[NDArray[np.int32]]
 ) -> None:
-    """Raise `ValueError` unless every label and state exists. Compiled code checks none."""
+    """Raise `ValueError` unless every label and state exists and no score can become NaN.
+
+    Compiled code checks no index, and makes some from scores.
+    """
     states, arcs = fst
     limits = {"ilabel": num_inputs, "olabel": num_outputs, "dst": len(states)}
     # In blocks, so that the fields are read while their records are in the processor's cache.
@@ -77,6 +82,10 @@ def check_indices(
         highest = {name: block[name].view(np.uint32).max() for name in limits}
         if any(highest[name] >= limits[name] for name in limits) or not block["ilabel"].all():
             raise ValueError("an arc is out of range")
+        if not np.abs(block["cost"]).max() < _MOST_COST:
+            raise ValueError("an arc's cost is out of range")
+    if not ((np.abs(states["final"]) < _MOST_COST) | (states["final"] == np.inf)).all():
+        raise ValueError("a final cost is out of range")
     counts = states["num_arcs"].astype(np.int64)
     if (
         counts.min() < 1

@@ -1,11 +1,17 @@
 """The weights that turn a path's separate scores into one, and posteriors into confidences."""
 
-import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from csasr.errors import CsasrError
+
+# Products of scales and scores must fit the search's 32-bit floats.
+_MOST = 1e9
+
+
+def _are_usable(numbers: Iterable[float]) -> bool:
+    return all(abs(number) <= _MOST for number in numbers)
 
 
 @dataclass(frozen=True)
@@ -30,8 +36,8 @@ class Calibration:
     duration: float = 0.0
 
     def __post_init__(self) -> None:
-        if not (all(map(math.isfinite, asdict(self).values())) and self.posterior_scale > 0):
-            raise CsasrError(f"{self}: values must be finite, and the posterior scale above 0.")
+        if not (_are_usable(asdict(self).values()) and self.posterior_scale > 0):
+            raise CsasrError(f"{self}: values must be within ±1e9, the posterior scale above 0.")
 
 
 @dataclass(frozen=True)
@@ -52,8 +58,8 @@ class Scales:
 
     def __post_init__(self) -> None:
         numbers = self.lm_scale, self.word_bonus, *self.weights.values()
-        if not (all(map(math.isfinite, numbers)) and self.lm_scale >= 0):
-            raise CsasrError(f"{self}: scales must be finite, and the LM scale 0 or more.")
+        if not (_are_usable(numbers) and self.lm_scale >= 0):
+            raise CsasrError(f"{self}: scales must be within ±1e9, and the LM scale 0 or more.")
         if self.weights.keys() & {"am", "lm"}:
             raise CsasrError("'am' always has the weight 1, and the weight of 'lm' is `lm_scale`.")
 

@@ -6,7 +6,8 @@ from weakref import WeakKeyDictionary
 import numba
 import numpy as np
 
-from csasr.graph.graph import Graph
+from csasr.errors import CsasrError
+from csasr.graph.graph import GRAPH_FOLDER, Graph
 from csasr.graph.openfst import Records
 from csasr.hotwords.bias import Bias
 from csasr.lattice.lattice import NO_WORD
@@ -14,7 +15,7 @@ from csasr.lattice.lattice import NO_WORD
 LANDING = np.dtype([("lm", "f4"), ("state", "i4"), ("backoff", "f4")])
 """A word's unigram score, the graph's state after it, and the score of backing off from there."""
 
-_MOST_SPELLINGS = 8
+_MOST_SPELLINGS, _MOST_STEPS_AN_ARC = 8, 4
 # A word is rare at four in a million, or if the LM has none that is rarer.
 _RARE = -12.5
 
@@ -35,7 +36,8 @@ class Vocabulary:
         self.labels = {} if graph.of_pieces else {w: n for n, w in enumerate(graph.words) if n}
         self.landings = np.zeros(len(graph.words), LANDING)
         self.landings["lm"], self.landings["state"] = -np.inf, self.root
-        _walk_unigrams(*graph.fst, self.root, self.landings)
+        if not _walk_unigrams(*graph.fst, self.root, self.landings):
+            raise CsasrError(f"The graph has a spelling without an end. {GRAPH_FOLDER.remedy}")
         # An LM gives `<unk>` about what it gives its rarest word.
         scores = self.landings["lm"]
         scores[np.isinf(scores)] = scores[np.isfinite(scores)].min(initial=0)
@@ -87,13 +89,20 @@ class KnownWords:
 
 
 @numba.njit(cache=True, nogil=True)
-def _walk_unigrams(states: Records, arcs: Records, root: int, landings: Records) -> None:
-    """Follow every spelling from the state without history, by the states after a blank."""
+def _walk_unigrams(states: Records, arcs: Records, root: int, landings: Records) -> bool:
+    """Follow every spelling from the state without history, by the states after a blank.
+
+    Return False if that takes far more steps than there are arcs, as only a cycle makes it do.
+    """
+    steps_left = _MOST_STEPS_AN_ARC * len(arcs)
     in_context = np.full(len(landings), -np.inf, np.float32)
     stack = [(np.int64(root), 0.0)]
     while stack:
         state, score = stack.pop()
         first = states[state]["first_arc"]
+        steps_left -= states[state]["num_arcs"]
+        if steps_left < 0:
+            return False
         for i in range(first + 1, first + states[state]["num_arcs"]):
             word, own = arcs[i]["olabel"], score - arcs[i]["cost"]
             after = arcs[states[arcs[i]["dst"]]["first_arc"]]["dst"]
@@ -107,3 +116,4 @@ def _walk_unigrams(states: Records, arcs: Records, root: int, landings: Records)
         if in_context[word] > -np.inf and landings[word]["lm"] > -np.inf:
             landings[word]["backoff"] = landings[word]["lm"] - in_context[word]
             landings[word]["lm"] = in_context[word]
+    return True

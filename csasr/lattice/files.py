@@ -1,12 +1,12 @@
 """Saved lattices: a folder with a header, and NumPy archives that each hold many lattices."""
 
 import json
-import zipfile
 from collections.abc import Container, Iterable, Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
 
+from csasr.archives import read_arrays
 from csasr.errors import CsasrError
 from csasr.graph.folders import FolderFormat
 from csasr.graph.scales import Scales
@@ -14,8 +14,8 @@ from csasr.lattice.lattice import NO_WORD, WORD_ARC, Lattice
 from csasr.text.tokens import TokenTable
 
 LATTICE_FOLDER = FolderFormat("lattices", 1, ("shard-*.npz",), "Make them with `csasr decode`.")
-_MAX_FRAMES = 10_000_000
-_DAMAGE = (zipfile.BadZipFile, CsasrError, EOFError, KeyError, OverflowError, TypeError, ValueError)
+_MAX_FRAMES, _MAX_FRAME_SHIFT = 10_000_000, 1000
+_DAMAGE = (CsasrError, LookupError, OverflowError, RecursionError, TypeError, ValueError)
 
 
 def write_lattices(
@@ -106,16 +106,16 @@ def _read_shard(
     path: Path, token_digest: str, only: Container[str] | None
 ) -> tuple[dict[str, Lattice], int]:
     """Return the lattices that are wanted, and how many ids the shard has."""
-    with zipfile.ZipFile(path) as archive:
-        index, arcs, scores = (
-            np.lib.format.read_array(archive.open(f"{name}.npy"), allow_pickle=False)
-            for name in ("index", "arcs", "scores")
-        )
+    index, arcs, scores = read_arrays(path, "index", "arcs", "scores")
+    if scores.dtype != np.float32:
+        raise ValueError("its scores are not 32-bit floats")
     lattices, ids = {}, set()
     for entry in json.loads(index.tobytes()):
         size, names = entry["num_arcs"], entry["scores"]
         own_arcs, arcs = np.split(arcs, [size])
         own_scores, scores = np.split(scores, [size * len(names)])
+        # This refuses whatever is not text, or cannot be printed.
+        "".join([entry["id"], *names, *entry["words"], *entry["langs"]]).encode()
         ids.add(entry["id"])
         if only is not None and entry["id"] not in only:
             continue
@@ -142,9 +142,7 @@ def _fault(lattice: Lattice, size: int) -> str | None:
     arcs = lattice.arcs
     if arcs.dtype != WORD_ARC or arcs.shape != (size,) or not size:
         return "missing arcs, or arcs of another type"
-    if not all(isinstance(text, str) for text in lattice.words + lattice.langs):
-        return "a word or language that is not text"
-    if not (lattice.num_frames <= _MAX_FRAMES and 0 < lattice.frame_shift < np.inf):
+    if not (lattice.num_frames <= _MAX_FRAMES and 0 < lattice.frame_shift < _MAX_FRAME_SHIFT):
         return "an impossible length or frame shift"
     if not {"am", "lm"} <= lattice.scores.keys():
         return "no 'am' or no 'lm' score"

@@ -102,7 +102,7 @@ def _numbered_lines(path: Path) -> Iterator[tuple[int, list[str]]]:
 def _read_symbols(path: Path) -> dict[int, str]:
     symbols = {}
     for number, fields in enumerate(map(str.split, read_lines(path)), 1):
-        if len(fields) == 2 and fields[1].isdecimal():
+        if len(fields) == 2 and fields[1].isdecimal() and len(fields[1]) < 20:
             symbols[int(fields[1])] = fields[0]
         elif fields:
             raise CsasrError(f"{path}:{number}: each line must hold a word and then its number.")

@@ -16,7 +16,7 @@ DATA_HEADING = re.compile(rb"^(?:\xef\xbb\xbf)?[ \t]*\\data\\[ \t\r]*$", re.MULT
 
 # No `^`: a pattern that begins with a plain character is found many times faster.
 _HEADING = re.compile(rb"\\(?:\d+-grams:|end\\)(?=[ \t\r]*$)", re.MULTILINE)
-_COUNT = re.compile(rb"ngram\s+(\d+)\s*=\s*(\d+)")
+_COUNT = re.compile(rb"ngram\s+(\d{1,9})\s*=\s*(\d{1,18})")
 _BLOCK_BYTES = 1 << 19
 # IRSTLM rounds some log-probabilities to a little above 0.
 _HIGHEST_LOG10_PROB = 1e-3

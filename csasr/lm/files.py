@@ -4,14 +4,13 @@ The arrays take half the room of gzipped ARPA and load several times faster, but
 them.
 """
 
-import zipfile
-import zlib
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from csasr.archives import read_arrays
 from csasr.errors import CsasrError
 from csasr.files import replacing
 from csasr.lm.arpa import is_arpa, read_arpa, write_arpa
@@ -19,6 +18,7 @@ from csasr.lm.ngram import SPECIAL_WORDS, NgramModel
 from csasr.lm.tree import ABSENT, ROOT, NgramTree
 
 FORMAT_VERSION = 1
+_MOST_NATS = 1e6
 _COLUMNS = {"children": "<i4", "word": "<i4", "log_prob": "<f4", "backoff": "<f4"}
 
 
@@ -31,15 +31,14 @@ def read_lm(path: Path) -> NgramModel:
     if not _is_arrays(path):
         return read_arpa(path)
     try:
-        with np.load(path) as stored:
-            if stored["format_version"] != FORMAT_VERSION:
-                raise CsasrError(f"{path} was made by a newer csasr. Upgrade csasr to read it.")
-            words = tuple(stored["words"].tobytes().decode().split("\n"))
-            columns = (_from_planes(stored[name], kind) for name, kind in _COLUMNS.items())
-            return _checked(words, *columns)
+        if read_arrays(path, "format_version")[0] != FORMAT_VERSION:
+            raise CsasrError(f"{path} was made by a newer csasr. Upgrade csasr to read it.")
+        words, *planes = read_arrays(path, "words", *_COLUMNS)
+        columns = map(_from_planes, planes, _COLUMNS.values())
+        return _checked(tuple(words.tobytes().decode().split("\n")), *columns)
     except OSError as error:
         raise CsasrError(f"{path}: cannot be read: {error.strerror}") from error
-    except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+    except (ValueError, TypeError) as error:
         raise CsasrError(f"{path} is damaged, or is no n-gram model. Write it again.") from error
 
 
@@ -80,7 +79,7 @@ def _checked(words: tuple[str, ...], *columns: NDArray[Any]) -> NgramModel:
         and (word[ROOT], word[1:].min(), word.max()) == (ABSENT, 0, len(words) - 1)
         and (parent < nodes).all()
         and ((np.diff(parent) > 0) | (np.diff(word) > 0)).all()
-        and np.isfinite(log_prob + backoff).all()
+        and (np.abs(log_prob) + np.abs(backoff) < _MOST_NATS).all()
     ):
         raise ValueError("the arrays are not a tree of n-grams")
     return NgramModel(words, NgramTree(parent, word), log_prob, backoff)

@@ -25,8 +25,8 @@ class ModelInfo(Settings):
     format_version: int = FORMAT_VERSION
     config: ModelConfig
     token_digest: str
-    frame_rate: int
-    feature_width: int
+    frame_rate: int = Field(ge=1, le=50)
+    feature_width: int = Field(ge=1, le=65_536)
     prior_scale: float  # As in training. Forced alignment uses it.
 
     @property

@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 from csasr.audio.fbank import compute_fbank
 from csasr.audio.prosody import compute_prosody
 from csasr.audio.reading import Samples
+from csasr.errors import CsasrError
 from csasr.runtime.config import ModelConfig
 from csasr.runtime.encoder import PretrainedEncoder
 from csasr.runtime.model_folder import ModelFolder
-from csasr.runtime.session import open_session
+from csasr.runtime.session import open_network
 from csasr.runtime.windows import LogProbs, run_in_windows
 
 
@@ -20,7 +21,8 @@ class OnnxModel:
     def __init__(self, folder: ModelFolder, threads: int = 0) -> None:
         """Load the network. Each call uses up to `threads` cores, or with 0, all of them."""
         self._frame_rate, self._columns = folder.info.frame_rate, len(folder.tokens)
-        self._session = open_session(folder.exported(folder.onnx_file), threads)
+        self._path = folder.exported(folder.onnx_file)
+        self._session = open_network(self._path, threads)
         config = folder.info.config
         self._front_end: Callable[[Samples], NDArray[np.float32]] = (
             PretrainedEncoder(config.encoder, threads)
@@ -36,7 +38,11 @@ class OnnxModel:
         outputs = []
         for features in map(self._front_end, windows):
             inputs = {"features": features[None], "lengths": np.array([len(features)], np.int64)}
-            outputs.append(self._session.run(["log_probs"], inputs)[0][0])
+            try:
+                outputs.append(self._session.run(["log_probs"], inputs)[0][0])
+            except Exception as error:  # ONNX Runtime's errors share no narrower base.
+                remedy = "If it is another model's, run `csasr export`."
+                raise CsasrError(f"{self._path} failed. {remedy} {error}") from error
         return outputs
 
 

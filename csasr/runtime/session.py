@@ -1,10 +1,27 @@
 """Opening ONNX files."""
 
+import re
 from pathlib import Path
 
 import onnxruntime
 
 from csasr.errors import CsasrError
+
+# The key by which a tensor names another file, after the last byte of its length. Looking for it
+# in the bytes finds it at any depth of subgraphs and functions.
+_EXTERNAL_DATA = re.compile(rb"location(?<=[\x00\x08]location)")
+
+
+def open_network(path: Path, threads: int = 0) -> onnxruntime.InferenceSession:
+    """Load a file of a model's folder, which may be a stranger's and so must stand alone.
+
+    ONNX Runtime would read a tensor's "external data" from any path.
+    """
+    if _EXTERNAL_DATA.search(path.read_bytes()):
+        raise CsasrError(
+            f"{path} takes weights from other files, which is not allowed. Run `csasr export`."
+        )
+    return open_session(path, threads)
 
 
 def open_session(path: Path, threads: int = 0) -> onnxruntime.InferenceSession:

@@ -14,7 +14,7 @@ from csasr.audio.prosody import ProsodyTracker
 from csasr.errors import CsasrError
 from csasr.runtime.cache_pool import CachePool
 from csasr.runtime.model_folder import ModelFolder
-from csasr.runtime.session import open_session
+from csasr.runtime.session import open_network
 from csasr.runtime.streaming_config import ExportConfig, Precision
 
 # Larger batches gain nothing, as their activations no longer fit in the processor's cache.
@@ -106,7 +106,7 @@ def _open(
     if not path.is_file():
         raise CsasrError(f"{folder.path} has no {path.name}. Run `{command}`.")
     try:
-        session = open_session(path, threads)
+        session = open_network(path, threads)
         metadata = session.get_modelmeta().custom_metadata_map
         config = ExportConfig.model_validate_json(metadata["config"])
     except (CsasrError, KeyError, ValidationError) as error:

@@ -7,6 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,8 @@ _CTM_LINE = re.compile(rf"\S+\s+\S{{1,5}}\s+({_NUMBER}\s+{_NUMBER})\s+\S+(\s+\S+
 _JSON_START = re.compile(r'\s*(\{\s*["\']|\{\s*$|\[\s*(\{|$))')
 _HOTWORD_COLUMN = re.compile(r'\t\[(?:"|\]\s*(?:\t|$))')
 _ID_COLUMNS = ("id", "utt_id", "utterance_id")
+# A spreadsheet may have a title above its header.
+_TOP_LINES = 10
 
 
 @dataclass(slots=True)
@@ -46,13 +49,13 @@ def read_records(path: Path) -> list[Record]:
     ]
     if not numbered:
         return []
-    first = numbered[0][1]
-    if _JSON_START.match(first):
+    top = numbered[:_TOP_LINES]
+    if any(_JSON_START.match(line) for _, line in top):
         return _parse_each(path, numbered, _json_record)
-    for delimiter in "\t,;":
-        header = [name.strip(' "').lower() for name in first.split(delimiter)]
+    for (number, line), delimiter in product(top, "\t,;"):
+        header = [name.strip(' "').lower() for name in line.split(delimiter)]
         if "text" in header and not {"audio", *_ID_COLUMNS}.isdisjoint(header):
-            return _table_records(path, lines, numbered[0][0], header, delimiter)
+            return _table_records(path, lines, number, header, delimiter)
     if path.suffix.lower() == ".ctm" or _looks_like_ctm([line for _, line in numbered[:100]]):
         return _join_ctm_words(_parse_each(path, numbered, _ctm_word))
     return _parse_each(path, numbered, _kaldi_record)
@@ -130,7 +133,7 @@ def _add_words(record: Record, words: Any) -> None:
         times = [(word.get("start"), word.get("end")) for word in words]
         if not any(None in span for span in times):
             record.times = [(float(start), float(end)) for start, end in times]
-    except (AttributeError, KeyError, TypeError, ValueError) as error:
+    except (AttributeError, KeyError, OverflowError, TypeError, ValueError) as error:
         example = '[{"word": "loan", "lang": "en", "start": 0.5, "end": 0.9}]'
         raise ValueError(f"'words' must be a list such as {example}.") from error
     if not all(-math.inf < start <= end < math.inf for start, end in record.times or ()):

@@ -17,9 +17,9 @@ def checked(log_probs: LogProbs, tokens: TokenTable) -> LogProbs:
             f"Log-probabilities of shape {log_probs.shape} do not fit a model of "
             f"{len(tokens)} tokens. Use the graph and tokens of the model that made them."
         )
-    if not (log_probs < np.inf).all():
+    if not (log_probs < -_FLOOR).all():
         raise CsasrError(
-            "The log-probabilities hold NaN or infinity. "
+            "The log-probabilities hold NaN or infinity, or values above 10,000. "
             "Check the audio, and that the model's training did not diverge."
         )
     return np.maximum(log_probs, _FLOOR, dtype=np.float32, order="C")

@@ -13,7 +13,7 @@ from csasr.text.tokens import WORD_START
 
 MAX_TOKENS = 100_000
 
-_NUMBERED = re.compile(r"(\S*)\s+(\d+)\s*")
+_NUMBERED = re.compile(r"(\S*)\s+(\d{1,9})\s*")
 _SCORED = re.compile(r"(\S+)\t-?[\d.]+(?:e-?\d+)?\s*")
 _DISAMBIGUATION = re.compile(r"#\d+")
 _FORMS = "Give a tokens.txt, a vocab.json, a NeMo config or a SentencePiece model."

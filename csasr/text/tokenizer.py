@@ -141,8 +141,8 @@ class Tokenizer:
             return cls(
                 [_Part(i, model, live) for (i, live), model in zip(index, models, strict=True)]
             )
-        except (ValueError, RuntimeError) as error:
-            raise CsasrError(f"{folder}: the tokenizer's files are damaged.") from error
+        except (OSError, ValueError, RuntimeError) as error:
+            raise CsasrError(f"{folder}: the tokenizer's files are missing or damaged.") from error
 
 
 def _tag(lang: str) -> str:

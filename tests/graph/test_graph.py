@@ -116,8 +116,11 @@ def test_a_folder_that_is_not_a_graph_is_neither_read_nor_replaced(tmp_path):
     assert (tmp_path / "words.txt").read_text() == "mine"
 
 
-@pytest.mark.parametrize(("field", "value"), [("dst", -1), ("ilabel", 0), ("olabel", 99)])
-def test_an_index_out_of_range_never_reaches_the_search(tmp_path, field, value):
+@pytest.mark.parametrize(
+    ("field", "value"),
+    [("dst", -1), ("ilabel", 0), ("olabel", 99), ("cost", np.nan), ("cost", -3e38)],
+)
+def test_a_value_out_of_range_never_reaches_the_search(tmp_path, field, value):
     graph = small_graph()
     graph.fst.arcs[field][5] = value
     graph.save(tmp_path)

@@ -1,3 +1,4 @@
+import shlex
 from pathlib import Path
 
 import pytest
@@ -32,6 +33,38 @@ def test_paths_start_from_the_file_or_for_overrides_from_the_shell(tmp_path, mon
 def test_a_source_on_the_command_line_replaces_the_script(tmp_path):
     corpus = load(tmp_path, "corpus: {script: make.py}", "corpus.source=/calls").corpus
     assert (corpus.source, corpus.script) == (Path("/calls"), None)
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        "corpus: {script: make.py}",
+        f"corpus: {{script: {CONF}/../../../local/../tests/conftest.py}}",
+        "prepare: {allow_commands: true}",
+        "cluster: {scheduler: 'tcp://localhost:1'}",
+    ],
+    ids=["script", "script beside ours", "commands", "scheduler"],
+)
+def test_only_the_command_line_lets_code_run(tmp_path, setting):
+    with pytest.raises(CsasrError, match="lets code run") as refusal:
+        load(tmp_path, setting)
+    [override] = shlex.split(str(refusal.value).partition("add --set ")[2])
+    config = load(tmp_path, setting, override)
+    assert config.corpus.script or config.prepare.allow_commands or config.cluster.scheduler
+
+
+def test_a_python_tag_is_not_run(tmp_path):
+    with pytest.raises(CsasrError, match="not valid YAML"):
+        load(tmp_path, f"lm: !!python/object/apply:os.mkdir ['{tmp_path}/made']")
+    assert not (tmp_path / "made").exists()
+
+
+def test_aliases_work_but_cannot_multiply_without_end(tmp_path):
+    assert load(tmp_path, "lm: {order: &n 2, token_order: *n}").lm.token_order == 2
+    rows = [f"a{n}: &a{n} [{f'*a{n - 1}, ' * 9 if n else 1}]\n" for n in range(12)]
+    for text in "".join(rows), "lm: &a {text: *a}":
+        with pytest.raises(CsasrError, match="with its aliases"):
+            load(tmp_path, text)
 
 
 def test_a_config_as_people_save_and_type_it(tmp_path):

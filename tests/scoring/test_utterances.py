@@ -29,6 +29,8 @@ def json_lines(*objects):
         json_lines({"id": "a", "text": "मेरा loan"}, {"id": "b", "text": "", "words": []}),
         "ID\tSpeaker\tText\na\ts\tमेरा loan\nb\ts\n",
         'id,text\na,"मेरा, loan"\n,\nb,\n',
+        "sep=,\nCalls of May,\n,\nid,text\na,मेरा loan\nb,\n",
+        "\ufeffa मेरा loan\n\ufeffb\n",
         "text;id\nमेरा loan;a\n;b\n",
     ],
 )
