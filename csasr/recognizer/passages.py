@@ -1,6 +1,6 @@
 """From one segment of a call to its lattice and words."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 import numpy as np
@@ -26,12 +26,14 @@ class Passage:
     Attributes:
         start: The second of the recording at which the lattice's first frame lies.
         transcript: The lattice's best path, with times from the start of the recording.
+        log_probs: What the search read. A live or rescored passage keeps no frames of it.
     """
 
     channel: int
     start: float
     lattice: Lattice
     transcript: Transcript
+    log_probs: LogProbs = field(default_factory=lambda: np.empty((0, 0), np.float32))
 
     @classmethod
     def of(cls, channel: int, start: float, lattice: Lattice) -> "Passage":

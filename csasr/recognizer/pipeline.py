@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import NamedTuple
 
@@ -97,6 +97,7 @@ class Pipeline:
         first = max(0, round((before.result().until - start) / shift)) if before else 0
         [lattice] = decoder.decode([log_probs[first:end]], hotwords=bias)
         passage = Passage.of(channel, start + first * shift, lattice)
+        passage = replace(passage, log_probs=log_probs[first:end])
         believed = is_speech(segment, passage.transcript)
         return _Heard(passage if believed else None, start + end * shift)
 
