@@ -3,7 +3,6 @@
 import logging
 import math
 from collections.abc import Sequence
-from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -17,11 +16,10 @@ from csasr.baselines.config import BaselineTrainConfig
 from csasr.baselines.speech import AlignedSpeech
 from csasr.data.spec_augment import spec_augment
 from csasr.model.acoustic import AcousticModel
-from csasr.model.device import has_fast_bfloat16
 from csasr.model.network import ConformerCtc
-from csasr.training.checkpoint import resume, save_checkpoint
+from csasr.training.checkpoint import drop_previous, resume, save_checkpoint
 from csasr.training.config import TrainConfig
-from csasr.training.muon import Muon
+from csasr.training.updater import Updater, choose_dtype
 
 logger = logging.getLogger(__name__)
 
@@ -99,14 +97,9 @@ def train_classifier(
     """Minimise each window's cross-entropy with the aligned languages, resuming by whole epochs."""
     hidden = [*classifier.subsampling.modules(), *classifier.stages.modules()]
     matrices = [layer.weight for layer in hidden if isinstance(layer, nn.Linear)]
-    rest = [own for own in classifier.parameters() if all(own is not m for m in matrices)]
     device = classifier.feature_mean.device
-    bfloat16 = config.bfloat16 and has_fast_bfloat16(device)
-    optimizers = [
-        Muon(matrices, config.weight_decay, torch.bfloat16 if bfloat16 else torch.float32),
-        torch.optim.AdamW(rest, betas=(0.9, 0.98), weight_decay=0),
-    ]
-    progress = resume(checkpoint, classifier, optimizers)
+    updater = Updater(classifier, matrices, config, choose_dtype(config, device))
+    progress = resume(checkpoint, classifier, updater.optimizers)
     # As many updates as the unified model has.
     cuts = math.ceil(len(speech.numbers) * config.batch_seconds / speech.seconds)
     for epoch in range(progress.epoch, config.epochs):
@@ -116,21 +109,18 @@ def train_classifier(
         for start in tqdm(range(0, len(order), cuts), leave=False, disable=None):
             numbers = order[start : start + cuts]
             features, labels = _batch(classifier, speech, numbers, epoch, rng)
-            with torch.autocast(device.type, torch.bfloat16) if bfloat16 else nullcontext():
+            with updater.autocast():
                 log_probs = classifier(features)
             labels = labels.to(device).repeat(len(log_probs))
             loss = functional.nll_loss(log_probs.flatten(0, 1), labels)
-            classifier.zero_grad(set_to_none=True)
-            loss.backward()
+            (loss * updater.loss_scale(progress)).backward()
             done = (epoch + (start + len(numbers) / 2) / len(order)) / config.epochs
-            share = min(done / config.warmup_share, (1 - done) / (1 - config.warmup_share))
-            for optimizer in optimizers:
-                optimizer.param_groups[0]["lr"] = config.learning_rate * share
-                optimizer.step()
+            updater.step(done, progress)
             losses.append(loss.item())
         logger.info("Epoch %d/%d: loss %.3f", epoch + 1, config.epochs, np.mean(losses))
         progress.epoch = epoch + 1
-        save_checkpoint(checkpoint, classifier, optimizers, progress)
+        save_checkpoint(checkpoint, classifier, updater.optimizers, progress)
+    drop_previous(checkpoint)
 
 
 def _batch(

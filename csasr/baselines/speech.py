@@ -15,9 +15,9 @@ from csasr.baselines.runs import Runs, Segment, align_runs, language_runs
 from csasr.data.augment import Augmenter
 from csasr.model.acoustic import AcousticModel
 from csasr.training.align import align_examples
-from csasr.training.batches import CachedFeatures, FreshFeatures
 from csasr.training.config import TrainConfig
-from csasr.training.examples import Example
+from csasr.training.examples import Example, Examples
+from csasr.training.features import CachedFeatures, FreshFeatures
 
 logger = logging.getLogger(__name__)
 
@@ -140,9 +140,9 @@ class _Slices(FreshFeatures):
         super().__init__(speech.features.front_end, speech.features.augmenter)
         self._speech, self._places = speech, places
 
-    def duration(self, example: Example, seed: Sequence[int]) -> float:
-        _, start, end = self._places[example.cut.id][1][self._speech.copy(seed[-1])]
-        return (end - start) * self._speech.info.frame_shift
+    def durations(self, examples: Examples, seed: Sequence[int]) -> NDArray[np.float64]:
+        places = (self._places[one.cut.id][1][self._speech.copy(seed[-1])] for one in examples)
+        return np.array([end - start for _, start, end in places]) * self._speech.info.frame_shift
 
     def read(self, examples: Sequence[Example], epoch: int, seed: Sequence[int]) -> list[Tensor]:
         return self.read_gentle(examples, epoch)

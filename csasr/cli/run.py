@@ -2,6 +2,8 @@
 
 import argparse
 import json
+import os
+from functools import partial
 from pathlib import Path
 
 from csasr.cli.cpu import tune_for_training
@@ -42,7 +44,14 @@ def run(args: argparse.Namespace) -> int:
         return 0
     tune_for_training()
     work = WorkDir(args.work_dir or Path("work", args.config.stem))
-    run_recipe(config, work, args.stage, args.stop_stage)
+    run_stages = partial(run_recipe, config, work, args.stage, args.stop_stage)
+    if "LOCAL_RANK" in os.environ and os.environ.get("WORLD_SIZE", "1") != "1":
+        from csasr.recipe.torchrun import run_in_team  # It imports torch.
+
+        if not run_in_team(run_stages, config, work):
+            return 0
+    else:
+        run_stages()
     if args.stop_stage >= _SCORING_STAGE:
         _print_results(work.results_file)
     return 0

@@ -1,6 +1,7 @@
 """Clean speech to a telephone call, drawn anew each time that an utterance is read."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,40 +15,53 @@ _EQUALISER_BANDS = 7
 _NO_LINE = {"band_limit_prob": 0, "switch_noise_prob": 0, "codec_prob": 0, "packet_loss_prob": 0}
 
 
+class Timing(NamedTuple):
+    """All that decides an augmented utterance's length."""
+
+    speed: float
+    before: int  # Samples of pause.
+    after: int
+
+
 class Augmenter:
     """Applies effects in the order of a call: talker, room, handset, codec, network."""
 
     def __init__(self, config: AugmentConfig, rate: int = SAMPLE_RATE) -> None:
         """Wide-band audio has been on no telephone line, so it is spared a line's effects."""
         self.config = config if rate == SAMPLE_RATE else config.model_copy(update=_NO_LINE)
-        self._rate = rate
+        self.rate = rate
         self._noise = NoiseBank(config.noise_dir, config.noise_excluded)
 
     def __call__(
-        self, samples: Samples, rng: np.random.Generator, switch_points: Sequence[float] = ()
+        self,
+        samples: Samples,
+        rng: np.random.Generator,
+        switch_points: Sequence[float] = (),
+        timing: Timing | None = None,
     ) -> Samples:
         """Return new mono samples in [-1, 1], which depend only on the arguments.
 
         `switch_points` are in seconds of the input. Only speed and pauses move anything in time.
+        They are drawn too, unless `timing` gives them.
         """
         config, length = self.config, len(samples)
         if length == 0:
             return samples.copy()
-        speed, before, after = self._draw_timing(rng)
+        speed, before, after = timing or self.draw_timing(rng)
         if speed != 1:
-            samples = resample(samples, self._rate * speed, self._rate)
+            samples = resample(samples, self.rate * speed, self.rate)
         switch_points = [
-            seconds * len(samples) / length + before / self._rate for seconds in switch_points
+            seconds * len(samples) / length + before / self.rate for seconds in switch_points
         ]
         if before or after:
             samples = np.pad(samples, (before, after))
         if rng.random() < config.equalise_prob:
             samples = equalise(samples, config.equalise_db * rng.uniform(-1, 1, _EQUALISER_BANDS))
         if rng.random() < config.reverb_prob:
-            samples = reverberate(samples, rng.uniform(*config.reverb_rt60), rng, self._rate)
+            samples = reverberate(samples, rng.uniform(*config.reverb_rt60), rng, self.rate)
         if rng.random() < config.noise_prob:
             noise = self._noise.draw(len(samples), rng)
-            noise = resample(noise, SAMPLE_RATE, self._rate)[: len(samples)]
+            noise = resample(noise, SAMPLE_RATE, self.rate)[: len(samples)]
             samples = add_noise(samples, noise, rng.uniform(*config.noise_snr_db))
         if rng.random() < config.band_limit_prob:
             band = rng.uniform(*config.band_low_hz), rng.uniform(*config.band_high_hz)
@@ -65,18 +79,12 @@ class Augmenter:
             samples = lose_packets(samples, rng.uniform(*config.packet_loss_rate), rng)
         return np.clip(samples, -1, 1, out=samples)
 
-    def duration(self, seconds: float, rng: np.random.Generator) -> float:
-        """Return how long that much audio comes out of a call with `rng` in the same state."""
-        speed, before, after = self._draw_timing(rng)
-        return seconds / speed + (before + after) / self._rate
-
-    def _draw_timing(self, rng: np.random.Generator) -> tuple[float, int, int]:
-        """Return the speed, and the samples of pause before and after."""
+    def draw_timing(self, rng: np.random.Generator) -> Timing:
         config, before, after = self.config, 0, 0
         speed = rng.uniform(*config.speed) if rng.random() < config.speed_prob else 1.0
         if rng.random() < config.pause_prob:
-            before, after = rng.integers(int(config.pause_seconds * self._rate) + 1, size=2)
-        return speed, before, after
+            before, after = rng.integers(int(config.pause_seconds * self.rate) + 1, size=2)
+        return Timing(speed, before, after)
 
     def _window_around(self, seconds: float) -> slice:
         half = self.config.switch_noise_window / 2

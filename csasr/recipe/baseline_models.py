@@ -25,6 +25,7 @@ from csasr.recipe.plan import training_inputs, training_settings
 from csasr.recipe.work_dir import WorkDir
 from csasr.search.decoder import Decoder
 from csasr.training.config import TrainConfig
+from csasr.training.ctc_task import CtcTask
 from csasr.training.examples import make_examples, trainable
 from csasr.training.trainer import Trainer
 
@@ -73,9 +74,9 @@ class _Networks:
                 )
             seconds = sum(one.cut.duration for one in stretches)
             logger.info("Recogniser of %s: %d stretches, %.0f s", lang, len(stretches), seconds)
-            stretches, _ = trainable(stretches, ours.tokenizer, ours.info.frame_rate)
+            usable, _ = trainable(stretches, ours.tokenizer, ours.info.frame_rate)
             train = self._train_config(seconds / self._speech.seconds)
-            Trainer(model, features, train, _checkpoint(path)).train(stretches)
+            Trainer(CtcTask(model, features, usable, train), train, _checkpoint(path)).train()
             _keep(model.network, path)
         model.network.load_state_dict(load_file(path))
         return model
@@ -112,8 +113,8 @@ class _Networks:
     def _speech(self) -> AlignedSpeech:
         config, work, ours = self._config, self._work, self._ours
         examples = make_examples(read_cuts(work.cuts, "train"), work.model.spelling)
-        examples, _ = trainable(examples, ours.tokenizer, ours.info.frame_rate)
-        return AlignedSpeech(ours, training_features(config, work), examples, config.train)
+        usable, _ = trainable(examples, ours.tokenizer, ours.info.frame_rate)
+        return AlignedSpeech(ours, training_features(config, work), usable, config.train)
 
     def _path(self, name: str, *settings: object) -> Path:
         return self._folder / f"{name}-{fingerprint(settings)}.safetensors"

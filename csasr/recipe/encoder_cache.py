@@ -17,7 +17,7 @@ from csasr.model.front_end import FrontEnd
 from csasr.recipe.config import RecipeConfig
 from csasr.recipe.fingerprint import fingerprint
 from csasr.recipe.work_dir import WorkDir
-from csasr.training.batches import CachedFeatures, FreshFeatures
+from csasr.training.features import CachedFeatures, FreshFeatures
 
 
 class CachingFrontEnd(FrontEnd):

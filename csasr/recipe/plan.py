@@ -14,6 +14,8 @@ from csasr.recipe.config import CorpusConfig, RecipeConfig
 from csasr.recipe.demo.grammar import GRAMMAR_FILE
 from csasr.recipe.fingerprint import file_stats
 from csasr.recipe.work_dir import WorkDir
+from csasr.runtime.model_folder import ModelFolder
+from csasr.training.config import MACHINE_SETTINGS
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,10 @@ def training_inputs(work: WorkDir) -> Any:
 
 
 def training_settings(config: RecipeConfig) -> Any:
-    return [config.model, config.augment, config.train]
+    train = config.train.model_dump(exclude=MACHINE_SETTINGS)
+    if start := config.train.init_from:
+        train["init_from"] = ModelFolder(start).weights_file
+    return [config.model, config.augment, train]
 
 
 STAGES = (

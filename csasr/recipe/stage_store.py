@@ -57,7 +57,8 @@ class StageStore:
 
 
 def file_versions(work: WorkDir) -> Versions:
-    members = {*work.root.glob("data/[!.]*"), *work.root.glob("exp/[!.]*")} - {work.checkpoints}
+    members = {*work.root.glob("data/[!.]*"), *work.root.glob("exp/[!.]*")}
+    members -= {work.checkpoints, work.tensorboard}
     paths = [path for member in members for path in (member, *member.rglob("*"))]
     # A folder's time changes with any of its members, but a new folder has a new inode.
     return {

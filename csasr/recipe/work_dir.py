@@ -27,6 +27,7 @@ class WorkDir:
         self.lexicon_file = self.lm / "lexicon.txt"
 
         self.checkpoints = root / "exp" / "checkpoints"
+        self.tensorboard = root / "exp" / "tensorboard"
         self.model = ModelFolder(root / "exp" / "model")
         self.graph = root / "exp" / "graph"
         self.token_graph = root / "exp" / "token-graph"

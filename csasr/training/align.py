@@ -24,9 +24,11 @@ class Alignment(NamedTuple):
     transcript: Transcript  # A word's `conf` is the mean posterior of its tokens' frames.
 
 
-def align_examples(model: AcousticModel, examples: Sequence[Example]) -> Iterator[Alignment | None]:
+def align_examples(
+    model: AcousticModel, examples: Sequence[Example], quiet: bool = False
+) -> Iterator[Alignment | None]:
     """Yield each example's alignment, or None where the audio is too short for the words."""
-    with tqdm(desc="Aligning", total=len(examples), unit="cut", disable=None) as progress:
+    with tqdm(desc="Aligning", total=len(examples), unit="cut", disable=quiet or None) as progress:
         for start in range(0, len(examples), _CUTS_AT_ONCE):
             batch = examples[start : start + _CUTS_AT_ONCE]
             waves: list[Samples] = [load_samples(example.cut) for example in batch]

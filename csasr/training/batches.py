@@ -1,27 +1,20 @@
 """An epoch's batches. Each depends only on the seed, the epoch and its number, so it can resume."""
 
-import hashlib
-import zlib
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
-from torch.utils.data import Dataset
-from tqdm import tqdm
 
 from csasr.audio.prosody import PROSODY_WIDTH
-from csasr.data.augment import Augmenter
-from csasr.data.cuts import load_samples
 from csasr.data.spec_augment import spec_augment
-from csasr.files import replacing
-from csasr.model.front_end import FrontEnd
-from csasr.text.tokenizer import Tokenizer
+from csasr.model.acoustic import AcousticModel
 from csasr.training.config import TrainConfig
-from csasr.training.examples import Example
+from csasr.training.examples import Examples
+from csasr.training.features import FreshFeatures
+from csasr.training.viterbi import frames_needed
 
 # CPU kernels are compiled for each shape, so lengths are rounded up to make few of them.
 _PAD_TO = 16
@@ -34,126 +27,75 @@ class Batch(NamedTuple):
     gentle: bool
 
 
-class FreshFeatures:
-    """Augments a cut anew each time that it is read."""
+class Epoch:
+    """Its first `gentle_batches` have clean audio."""
 
-    def __init__(self, front_end: FrontEnd, augmenter: Augmenter) -> None:
-        self.front_end, self.augmenter = front_end, augmenter
-
-    def prepare(self, examples: Sequence[Example], epoch: int) -> None:
-        """Do the work that has to come before `read` in this epoch."""
-
-    def duration(self, example: Example, seed: Sequence[int]) -> float:
-        """Return the seconds that `read` gives with this seed, so that batches need no padding."""
-        return self.augmenter.duration(example.cut.duration, _generator(example, seed))
-
-    def read(self, examples: Sequence[Example], epoch: int, seed: Sequence[int]) -> list[Tensor]:
-        waves = [
-            self.augmenter(load_samples(one.cut), _generator(one, seed), one.switch_points)
-            for one in examples
-        ]
-        return self.front_end(waves)
-
-    def read_gentle(self, examples: Sequence[Example], epoch: int) -> list[Tensor]:
-        """Return the easiest features that can be had at no extra cost."""
-        return self.front_end([load_samples(example.cut) for example in examples])
-
-
-class CachedFeatures(FreshFeatures):
-    """For a costly front end: epochs take turns over a few augmented copies, kept as float16.
-
-    Switch noise needs alignment, so cuts that switch are encoded anew once they are aligned.
-    The `folder` must be that of these settings of the front end and the augmenter alone.
-    """
-
-    def __init__(
-        self, front_end: FrontEnd, augmenter: Augmenter, folder: Path, copies: int
-    ) -> None:
-        super().__init__(front_end, augmenter)
-        self._folder, self._copies = folder, copies
-
-    def prepare(self, examples: Sequence[Example], epoch: int) -> None:
-        missing = [example for example in examples if not self._path(example, epoch).exists()]
-        groups = [missing[start : start + 32] for start in range(0, len(missing), 32)]
-        seed = [epoch % self._copies]
-        for group in tqdm(groups, "Encoding", unit="batch", disable=None if groups else True):
-            paths = [self._path(example, epoch) for example in group]
-            for path, features in zip(paths, super().read(group, epoch, seed), strict=True):
-                with replacing(path) as new:
-                    np.save(new, features.half().numpy())
-
-    def duration(self, example: Example, seed: Sequence[int]) -> float:
-        return float(example.cut.duration)
-
-    def read(self, examples: Sequence[Example], epoch: int, seed: Sequence[int]) -> list[Tensor]:
-        return self.read_gentle(examples, epoch)
-
-    def read_gentle(self, examples: Sequence[Example], epoch: int) -> list[Tensor]:
-        return [torch.from_numpy(np.load(self._path(one, epoch))).float() for one in examples]
-
-    def _path(self, example: Example, epoch: int) -> Path:
-        audio = hashlib.sha256(load_samples(example.cut).tobytes()).hexdigest()[:24]
-        name = f"{audio}-{epoch % self._copies}"
-        if example.switch_points and (chance := self.augmenter.config.switch_noise_prob):
-            name += f"-switch{chance}"
-        return self._folder / audio[:2] / f"{name}.npy"
-
-
-class Epoch(Dataset[Batch]):
     def __init__(
         self,
         number: int,
-        first_step: int,
-        examples: Sequence[Example],
+        examples: Examples,
         features: FreshFeatures,
-        tokenizer: Tokenizer,
+        model: AcousticModel,
         config: TrainConfig,
     ) -> None:
-        self.number, self._seed = number, (config.seed, number)
-        self._features, self._tokenizer = features, tokenizer
-        durations = np.array([features.duration(example, self._seed) for example in examples])
-        batches = _draw_batches(durations, config.batch_seconds, np.random.default_rng(self._seed))
-        self._batches = [[examples[index] for index in batch] for batch in batches]
-        gentle_steps = min(config.gentle_steps, len(self) * config.epochs // 2)
-        self._gentle_batches = gentle_steps - first_step
-        features.prepare(examples, number)
+        self._number, self._seed, self.gentle_batches = number, (config.seed, number), 0
+        self._examples, self._features = examples, features
+        self._tokenizer, self._info = model.tokenizer, model.info
+        durations, rng = features.durations(examples, self._seed), np.random.default_rng(self._seed)
+        self._batches = draw_batches(durations, config.batch_seconds, rng)
 
     def __len__(self) -> int:
         return len(self._batches)
 
     def __getitem__(self, index: int) -> Batch:
-        examples = self._batches[index]
+        examples = [self._examples[number] for number in self._batches[index]]
         rng = np.random.default_rng([*self._seed, index])
-        if gentle := index < self._gentle_batches:
-            features = self._features.read_gentle(examples, self.number)
+        if gentle := index < self.gentle_batches:
+            features = self._features.read_gentle(examples, self._number)
         else:
-            augmented = self._features.read(examples, self.number, self._seed)
+            augmented = self._features.read(examples, self._number, self._seed)
             config = self._features.augmenter.config
-            spared = PROSODY_WIDTH if self._features.front_end.config.prosody else 0
+            spared = PROSODY_WIDTH if self._info.config.prosody else 0
             features = [spec_augment(one, config, rng, spared) for one in augmented]
-        lengths = [len(one) for one in features]
+        return self._collate(features, [one.target(self._tokenizer) for one in examples], gentle)
+
+    def largest(self) -> Iterator[Batch]:
+        """Yield the batches with the most frames and the most attention, with noise for audio."""
+        seconds = self._features.augmented_durations(self._examples, self._seed)
+        longest = np.array([seconds[batch].max() for batch in self._batches])
+        padded = longest * list(map(len, self._batches))
+        rate = self._info.frame_rate * self._info.stride
+        for index in dict.fromkeys([(padded * longest).argmax(), padded.argmax()]):
+            noise = torch.randn(1 + int(longest[index] * rate), self._info.feature_width)
+            targets = [self._examples[n].target(self._tokenizer) for n in self._batches[index]]
+            yield self._collate([noise] * len(targets), targets, gentle=False)
+
+    def _collate(self, features: Sequence[Tensor], targets: list[list[int]], gentle: bool) -> Batch:
+        """Pad the features. A cut that was sped up until its tokens don't fit is stretched."""
+        lengths = [
+            max(len(one), frames_needed(target) * self._info.stride)
+            for one, target in zip(features, targets, strict=True)
+        ]
         frames = -(-max(lengths) // _PAD_TO) * _PAD_TO
-        padded = torch.zeros(len(features), frames, features[0].shape[1])
-        for row, one in zip(padded, features, strict=True):
-            row[: len(one)] = one
-        targets = [example.target(self._tokenizer) for example in examples]
+        padded = torch.zeros(len(features), frames, self._info.feature_width)
+        for row, one, length in zip(padded, features, lengths, strict=True):
+            row[:length] = (
+                one if length == len(one) else one[np.arange(length) * len(one) // length]
+            )
         return Batch(padded, torch.tensor(lengths), targets, gentle)
 
 
-def _generator(example: Example, seed: Sequence[int]) -> np.random.Generator:
-    return np.random.default_rng([*seed, zlib.crc32(example.cut.id.encode())])
-
-
-def _draw_batches(
+def draw_batches(
     durations: NDArray[np.float64], seconds: float, rng: np.random.Generator
-) -> list[list[int]]:
-    """Group cuts of about the same length, in a random order.
+) -> list[NDArray[np.intp]]:
+    """Group the numbers of cuts of about the same length, in a random order.
 
-    Lhotse's samplers would do, but they fail on the torch that the locked k2 needs.
+    Lhotse's bucketing sampler pads more, and must read an epoch again to resume in it.
     """
-    batches: list[list[int]] = [[]]
-    for index in np.argsort(durations * rng.uniform(0.98, 1.02, len(durations))):
-        if batches[-1] and (len(batches[-1]) + 1) * durations[index] > seconds:
-            batches.append([])
-        batches[-1].append(index)
+    order = np.argsort(durations * rng.uniform(0.98, 1.02, len(durations)))
+    starts = [0]
+    for place, duration in enumerate(durations[order].tolist()):
+        if place > starts[-1] and (place - starts[-1] + 1) * duration > seconds:
+            starts.append(place)
+    batches = np.split(order, starts[1:])
     return [batches[index] for index in rng.permutation(len(batches))]

@@ -11,9 +11,9 @@ from csasr.data.config import AugmentConfig, PrepareConfig
 from csasr.data.cuts import load_samples, read_cuts
 from csasr.data.prepare import prepare
 from csasr.text.spoken import TaggedWord
-from csasr.training.batches import CachedFeatures, FreshFeatures
 from csasr.training.config import TrainConfig
 from csasr.training.examples import Example
+from csasr.training.features import CachedFeatures, FreshFeatures
 from tests.baselines.cases import untrained_model
 
 RUNS = [[TaggedWord("मेरा", "hi")], [TaggedWord("card", "en")] * 2, [TaggedWord("है", "hi")]]

@@ -157,8 +157,8 @@ def test_spared_columns_get_no_frequency_mask():
 @pytest.mark.parametrize("seed", range(8))
 def test_the_duration_is_known_beforehand(seed):
     augmenter, samples = Augmenter(AugmentConfig(pause_prob=0.5)), np.full(8000, 0.1, np.float32)
-    expected = augmenter.duration(1.0, np.random.default_rng(seed))
-    assert abs(len(augmenter(samples, np.random.default_rng(seed))) - 8000 * expected) <= 1
+    speed, before, after = timing = augmenter.draw_timing(rng := np.random.default_rng(seed))
+    assert abs(len(augmenter(samples, rng, (), timing)) - (8000 / speed + before + after)) <= 1
 
 
 @pytest.mark.parametrize("frames", [0, 1])

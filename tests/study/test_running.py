@@ -14,7 +14,7 @@ from tests.tiny_recipe import WORDS, write_speech
 
 BASE = """\
 model: {fbank: {num_bins: 24}, subsampling_channels: 4, dim: 16, blocks: 1, lid_blocks: [1]}
-train: {epochs: 1, batch_seconds: 12, bfloat16: false}
+train: {epochs: 1, batch_seconds: 12, precision: float32}
 augment: {codec_prob: 0, noise_prob: 0, reverb_prob: 0}
 decode:
   engine: own

@@ -23,7 +23,7 @@ def test_what_cannot_be_learnt_is_skipped_and_named(tokenizer):
         ("card", 31),
     )
     kept, skipped = trainable(given, tokenizer, 25)
-    assert kept == given[:1]
+    assert list(kept) == given[:1]
     assert skipped == {
         "an empty transcript": [given[1].cut.id],
         "unintelligible speech": [given[2].cut.id],

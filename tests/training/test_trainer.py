@@ -1,144 +1,150 @@
-from dataclasses import replace
+"""The loop alone, on a task that is no recogniser: an adaptor on a frozen layer."""
+
+import struct
 
 import pytest
 import torch
+from safetensors.torch import load_file
+from tensorboardX.proto.event_pb2 import Event
+from torch import nn
 
-from csasr.data.augment import Augmenter
-from csasr.data.config import AugmentConfig
-from csasr.data.cuts import read_cuts
-from csasr.model.acoustic import AcousticModel
-from csasr.runtime.model_folder import ModelFolder
-from csasr.text.spoken import TaggedWord
-from csasr.training import trainer
-from csasr.training.batches import CachedFeatures, FreshFeatures
-from csasr.training.config import TrainConfig
-from csasr.training.examples import Example, make_examples
+from csasr.errors import CsasrError
+from csasr.training.checkpoint import Progress
+from csasr.training.config import LoopConfig
+from csasr.training.task import Task
+from csasr.training.trainer import Trainer
+from csasr.training.updater import Updater
 
-CONFIG = TrainConfig(epochs=2, align_after=1, gentle_steps=0, batch_seconds=8, learning_rate=1e-4)
+SETTINGS = {"epochs": 3, "learning_rate": 0.05, "precision": "float32", "workers": 0}
 
 
 class Killed(Exception):
     pass
 
 
-class Recorder(Augmenter):
-    """Notes the switch points of each call, and dies after `life` of them."""
+class Regression(Task):
+    def __init__(self, life=None, rows=4, dropout=0.1):
+        super().__init__()
+        torch.manual_seed(0)
+        self.frozen, self.adaptor = nn.Linear(6, 8).requires_grad_(False), nn.Linear(8, 6)
+        self.dropout, self.inputs = nn.Dropout(dropout), torch.randn(24, 6).split(rows)
+        self.life, self.epochs = life, []
 
-    def __init__(self, life=None):
-        super().__init__(AugmentConfig())
-        self.life, self.calls = life, []
+    def batches(self, progress, per_update):
+        return self.inputs
 
-    def __call__(self, samples, rng, switch_points=()):
-        if len(self.calls) == self.life:
+    def matrices(self):
+        return [self.adaptor.weight]
+
+    def forward(self, batch, rng):
+        if self.life is not None and (life := self.life) <= 0:
             raise Killed
-        self.calls.append(switch_points)
-        return super().__call__(samples, rng, switch_points)
+        self.life = self.life and life - 1
+        return {"loss": (self.adaptor(self.dropout(self.frozen(batch))) - batch).square().mean()}
+
+    def validate(self):
+        self.epochs.append(self.adaptor.weight.detach().clone())
+        return {"size": self.adaptor.weight.norm().item()}
 
 
-@pytest.fixture
-def examples(tiny_run):
-    cuts = list(read_cuts(tiny_run.work / "data" / "cuts", "train"))[:12]
-    return make_examples(cuts, ModelFolder(tiny_run.model).spelling)
+def trainer(path, task=None, **settings):
+    config = LoopConfig(**SETTINGS | {"checkpoint_seconds": 0} | settings)
+    return Trainer(task or Regression(), config, path / "a.safetensors", path / "curves")
 
 
-@pytest.fixture
-def make_trainer(tiny_run, tmp_path, monkeypatch):
-    monkeypatch.setattr(trainer, "_CHECKPOINT_SECONDS", 0)
-    monkeypatch.setattr(trainer, "_loader_workers", lambda: 0)
-
-    def make(augmenter, checkpoint="checkpoint", config=CONFIG):
-        model = AcousticModel.load(ModelFolder(tiny_run.model))
-        features = FreshFeatures(model.front_end, augmenter)
-        return trainer.Trainer(model, features, config, tmp_path / checkpoint)
-
-    return make
+def weights(path, task=None, **settings):
+    (own := trainer(path, task, **settings)).train()
+    return own.task.adaptor.weight
 
 
-@pytest.mark.parametrize("life", [20, 32])
-def test_a_killed_run_resumes_in_mid_epoch_to_the_same_weights(make_trainer, examples, life):
-    whole = make_trainer(Recorder(), "whole")
-    history = whole.train(examples)
+def test_only_trained_weights_change_and_are_saved(tmp_path):
+    own = trainer(tmp_path)
+    first, _, last = own.train()
+    assert last["loss"] < 0.8 * first["loss"]
+    assert torch.equal(own.task.frozen.weight, Regression().frozen.weight)
+    saved = {name for name in load_file(own.checkpoint) if name.startswith("weights/")}
+    assert saved == {"weights/adaptor.weight", "weights/adaptor.bias"}
+    assert [path.name for path in tmp_path.glob("*.safetensors")] == ["a.safetensors"]
+
+
+def test_accumulated_batches_give_the_update_of_one_large_batch(tmp_path):
+    small = weights(tmp_path / "small", Regression(rows=4, dropout=0), batches_per_update=3)
+    torch.testing.assert_close(small, weights(tmp_path / "large", Regression(rows=12, dropout=0)))
+
+
+@pytest.mark.parametrize("life", [1, 8, 13, 21])
+def test_a_killed_run_resumes_to_the_same_weights(tmp_path, life):
+    settings = {"batches_per_update": 4, "average_epochs": 2}
     with pytest.raises(Killed):
-        make_trainer(Recorder(life)).train(examples)
-    resumed = make_trainer(Recorder())
-    assert resumed.progress.batch > 0
-    assert resumed.train(examples) == [pytest.approx(epoch, rel=1e-3) for epoch in history]
-    torch.testing.assert_close(resumed.network.state_dict(), whole.network.state_dict())
+        weights(tmp_path, Regression(life), **settings)
+    resumed = Regression(life=24 - life // 4 * 4)
+    assert torch.equal(weights(tmp_path, resumed, **settings), weights(tmp_path / "b", **settings))
 
 
-def test_a_truncated_checkpoint_is_not_resumed(make_trainer, examples):
-    first = make_trainer(Recorder())
-    first.train(examples)
-    assert make_trainer(Recorder()).progress.epoch == 2
-    first.checkpoint.write_bytes(first.checkpoint.read_bytes()[:-100])
-    assert make_trainer(Recorder()).progress.epoch == 0
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: data[:-100],
+        lambda data: b"",
+        lambda data: data[:-900] + bytes(100) + data[-800:],
+    ],
+    ids=["truncated", "empty", "zeroed"],
+)
+def test_a_damaged_checkpoint_gives_way_to_the_one_before(tmp_path, damage, caplog):
+    with pytest.raises(Killed):
+        (killed := trainer(tmp_path, Regression(life=10))).train()
+    killed.checkpoint.write_bytes(damage(killed.checkpoint.read_bytes()))
+    assert trainer(tmp_path).progress.step == 9
+    assert "is damaged" in caplog.text
+    assert torch.equal(weights(tmp_path), weights(tmp_path / "whole"))
 
 
-def test_switch_noise_starts_after_alignment(make_trainer, examples):
-    augmenter = Recorder()
-    make_trainer(augmenter).train(examples)
-    languages = [[lang for _, lang in example.readings[0]] for example in examples]
-    switches = sum(own[i] != own[i - 1] for own in languages for i in range(1, len(own)))
-    assert not any(augmenter.calls[: -len(examples)])
-    assert sum(map(len, augmenter.calls[-len(examples) :])) == switches > 0
+@pytest.mark.parametrize("count", [2, 50])
+def test_the_model_is_the_mean_of_the_last_epochs(tmp_path, count):
+    weights(tmp_path / "plain", plain := Regression())
+    expected = torch.stack(plain.epochs[-count:]).mean(0)
+    torch.testing.assert_close(weights(tmp_path, average_epochs=count), expected)
 
 
-def test_a_short_training_is_not_gentle_throughout(make_trainer, examples):
-    config = CONFIG.model_copy(update={"gentle_steps": 1000})
-    first, last = make_trainer(Recorder(), config=config).train(examples)
-    assert first["loss"] == pytest.approx(first["ctc"] + 0.3 * first["lid"], abs=1e-5)
-    assert last["loss"] > last["ctc"] + 0.3 * last["lid"] + 1e-3
+def test_an_oversized_batch_is_found_before_any_update(tmp_path):
+    task = Regression()
+    task.largest_batches = lambda: [torch.zeros(1, 6).expand(1 << 45, 6)]
+    with pytest.raises(CsasrError, match=r"does not fit in memory.*batch_seconds"):
+        weights(tmp_path, task)
+    assert torch.equal(task.adaptor.weight, Regression().adaptor.weight)
 
 
-def test_alignment_picks_the_reading_that_was_spoken(make_trainer, examples):
-    spoken = examples[0].readings[0]
-    wrong = [TaggedWord("खाता" if spoken[0].word == "loan" else "loan", "en"), *spoken[1:]]
-    unsure = Example(examples[0].cut, [wrong, spoken])
-    own = make_trainer(Recorder())
-    own.train([unsure, *examples[1:]])
-    assert own.progress.aligned[unsure.cut.id][0] == 1
+def test_divergence_is_reported_and_not_saved(tmp_path):
+    task = Regression()
+    task.inputs[2][0, 0] = torch.inf
+    with pytest.raises(CsasrError, match="diverged"):
+        weights(tmp_path, task)
+    assert trainer(tmp_path).task.adaptor.weight.isfinite().all()
 
 
-def test_cached_copies_are_made_once_and_take_turns(make_trainer, examples, tmp_path):
-    augmenter = Recorder()
-    features = CachedFeatures(make_trainer(augmenter).model.front_end, augmenter, tmp_path, 2)
-    epochs = []
-    for epoch in range(3):
-        features.prepare(examples, epoch)
-        epochs.append(torch.cat(features.read(examples, epoch, [epoch])))
-    assert len(augmenter.calls) == 2 * len(examples)
-    assert torch.equal(epochs[0], epochs[2])
-    assert not torch.equal(epochs[0], epochs[1])
+def test_float16_scales_the_loss_and_skips_an_overflow():
+    results = []
+    for dtype in torch.float32, torch.float16:
+        task, progress = Regression(dropout=0), Progress()
+        updater = Updater(task, task.matrices(), LoopConfig(), dtype)
+        if dtype == torch.float16:
+            task(task.inputs[0] * torch.inf, None)["loss"].backward()
+            assert updater.step(0.5, progress) is None
+            assert progress.loss_scale == Progress().loss_scale / 2
+        (task(task.inputs[0], None)["loss"] * updater.loss_scale(progress)).backward()
+        results.append((updater.step(0.5, progress), task.state_dict()))
+    torch.testing.assert_close(*results, rtol=1e-5, atol=1e-6)
 
 
-@pytest.mark.parametrize("chance", [0, 1])
-def test_cached_copies_get_switch_noise_once_aligned(make_trainer, examples, tmp_path, chance):
-    augmenter = Augmenter(AugmentConfig(switch_noise_prob=chance))
-    features = CachedFeatures(make_trainer(augmenter).model.front_end, augmenter, tmp_path, 1)
-    copies = []
-    for example in examples[0], replace(examples[0], switch_points=[0.3]):
-        features.prepare([example], 0)
-        copies += features.read([example], 0, [0])
-    assert torch.equal(*copies) == (chance == 0)
-
-
-@pytest.mark.parametrize("causal_lal", [False, True])
-def test_causal_lal_puts_a_full_context_pass_before_each_chunked_one(
-    make_trainer, examples, causal_lal
-):
-    config = TrainConfig(
-        epochs=1,
-        gentle_steps=0,
-        batch_seconds=2,
-        chunk_prob=1,
-        max_chunk=0.32,
-        look_ahead_prob=0.5,
-        loss={"causal_lal": causal_lal},
-    )
-    own, passes = make_trainer(Recorder(), config=config), []
-    own.network.register_forward_pre_hook(lambda _, inputs: passes.append(inputs[2]))
-    own.train(examples)
-    chunked = list(filter(None, passes))
-    assert passes == [one for own in chunked for one in [None] * causal_lal + [own]]
-    assert {chunking.look_ahead for chunking in chunked} == {0, 5}
-    assert all(2 <= chunking.chunk <= 8 for chunking in chunked)
+def test_tensorboard_gets_the_losses(tmp_path):
+    history = trainer(tmp_path).train()
+    [file] = (tmp_path / "curves").iterdir()
+    data, curves = file.read_bytes(), {}
+    while data:  # A record is its length, a checksum, an event and another checksum.
+        [length] = struct.unpack_from("<Q", data)
+        event, data = Event.FromString(data[12 : 12 + length]), data[16 + length :]
+        for value in event.summary.value:
+            curves.setdefault(value.tag, {})[event.step] = value.simple_value
+    expected = {6 * number: epoch["loss"] for number, epoch in enumerate(history, start=1)}
+    assert curves["epoch/loss"] == pytest.approx(expected)
+    assert {"epoch/size", "train/loss", "train/learning_rate"} <= curves.keys()
