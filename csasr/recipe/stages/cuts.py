@@ -10,7 +10,7 @@ from pathlib import Path
 from lhotse import MonoCut
 
 from csasr.cluster.workers import Workers, batched
-from csasr.data.cuts import load_samples, read_cuts
+from csasr.data.cuts import load_samples, read_texts, stream_cuts
 from csasr.data.prepare import prepare
 from csasr.data.report import PrepareReport
 from csasr.errors import CsasrError
@@ -39,11 +39,10 @@ def _finish(work: WorkDir, workers: Workers, folder: Path, report: PrepareReport
             )
     digests = {}
     for name in report.sets:
-        cuts = read_cuts(folder, name)
-        if not any({*normalise(cut.supervisions[0].text)} - {UNINTELLIGIBLE} for cut in cuts):
+        if not any({*normalise(text)} - {UNINTELLIGIBLE} for text in read_texts(folder, name)):
             source = work.sources().get(name, work.sources()["train"])
             raise CsasrError(f"{source}: no transcript in the set '{name}' has a word. Add some.")
-        digests[name] = _digest(cuts, workers)
+        digests[name] = _digest(stream_cuts(folder, name), workers)
     (folder / work.digests_file.name).write_text(json.dumps(digests), encoding="utf-8")
 
 

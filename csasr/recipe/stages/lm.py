@@ -7,7 +7,7 @@ from functools import partial
 from itertools import chain, groupby
 from pathlib import Path
 
-from csasr.data.cuts import read_cuts
+from csasr.data.cuts import read_texts
 from csasr.errors import CsasrError
 from csasr.graph.lexicon import Lexicon
 from csasr.lm.arpa import write_arpa
@@ -112,7 +112,7 @@ def _key(sentence: Sentence) -> tuple[str, ...]:
 
 
 def _transcripts(work: WorkDir, name: str, spelling: SpellingTable) -> list[Sentence]:
-    texts = (cut.supervisions[0].text for cut in read_cuts(work.cuts, name))
+    texts = read_texts(work.cuts, name)
     return [run for text in texts for run in intelligible_runs(spoken_words(text, spelling))]
 
 

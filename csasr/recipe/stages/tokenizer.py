@@ -3,7 +3,7 @@
 import logging
 from collections import Counter
 
-from csasr.data.cuts import read_cuts
+from csasr.data.cuts import read_texts
 from csasr.errors import CsasrError
 from csasr.recipe.config import RecipeConfig
 from csasr.recipe.stamps import stage_folder
@@ -18,7 +18,7 @@ logger = logging.getLogger(__name__)
 
 
 def run(config: RecipeConfig, work: WorkDir) -> None:
-    sentences = [spoken_words(cut.supervisions[0].text) for cut in read_cuts(work.cuts, "train")]
+    sentences = [spoken_words(text) for text in read_texts(work.cuts, "train")]
     spelling = SpellingTable.learn(sentences, config.text.script)
     if config.text.spelling:
         spelling = spelling.updated(SpellingTable.read(config.text.spelling))
