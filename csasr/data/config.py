@@ -52,6 +52,8 @@ class PrepareConfig(Settings):
     # Run the shell commands and fetch the URLs that a corpus names as its audio.
     allow_commands: bool = False
     conditions: ConditionsConfig | None = None
+    # Keep train as Lhotse Shar shards, and not as a file for each cut.
+    shards: bool = False
 
     @model_validator(mode="after")
     def _check_together(self) -> "PrepareConfig":

@@ -32,7 +32,8 @@ class CutTable:
 
     def __getitem__(self, number: int) -> MonoCut:
         id, seconds, text, source, rate, samples, start = orjson.loads(self._row(number))
-        sources = [AudioSource("file", [0], self._folder + source)]
+        kind = "file" if source.endswith(".wav") else "shar"
+        sources = [AudioSource(kind, [0], self._folder + source)]
         recording = Recording(id, sources, rate, samples, samples / rate)
         said = SupervisionSegment(id, id, 0, seconds, text=text)
         return MonoCut(id, start, seconds, 0, [said], recording=recording)

@@ -67,11 +67,18 @@ def read_records(folder: Path, name: str) -> Iterator[dict[str, Any]]:
 
 def load_samples(cut: MonoCut) -> Samples:
     """Return the samples of a prepared cut: `cut.load_audio()[0]`, several times as quickly."""
-    path = cut.recording.sources[0].source
+    path, offset = cut.recording.sources[0].source, "0"
+    if not path.endswith(".wav"):  # It is in a shard.
+        path, _, offset = path.rpartition("#")
     try:
-        with wave.open(path, "rb") as file:
+        with open(path, "rb") as stream:  # noqa: PTH123 (A Path takes as long as the reading.)
+            stream.seek(int(offset))
+            file = wave.Wave_read(stream)
             file.setpos(round(cut.start * file.getframerate()))
-            pcm = file.readframes(round(cut.duration * file.getframerate()))
-    except (OSError, EOFError, wave.Error) as error:
+            wanted = round(cut.duration * file.getframerate())
+            held = min(wanted, file.getnframes() - file.tell())
+            if len(pcm := file.readframes(wanted)) < 2 * held:
+                raise EOFError
+    except (OSError, EOFError, ValueError, wave.Error) as error:
         raise CsasrError(f"{path} ({cut.id}) cannot be read. Run `csasr prepare` again.") from error
     return np.frombuffer(pcm, dtype=np.int16) / np.float32(32768)

@@ -15,7 +15,7 @@ from pydantic import TypeAdapter, ValidationError
 from csasr.cluster.sharing import require_shared
 from csasr.cluster.workers import Workers
 from csasr.data.config import PrepareConfig
-from csasr.data.entries import AudioSource, Entry, Listing, Problem
+from csasr.data.entries import AudioSource, Entry, Listing, Member, Problem
 from csasr.data.segments import cut_segments
 from csasr.data.store import Clip, write_samples
 
@@ -88,7 +88,8 @@ def write_clips(
 
 
 def _files(sources: Iterable[AudioSource]) -> list[Path]:
-    paths = (source for source in sources if isinstance(source, Path))
+    files = (source.archive if isinstance(source, Member) else source for source in sources)
+    paths = (file for file in files if isinstance(file, Path))
     return [path for path in paths if os.path.exists(path)]  # noqa: PTH110 (It never raises.)
 
 

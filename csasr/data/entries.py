@@ -25,7 +25,20 @@ class Url:
         return self.address
 
 
-AudioSource = Path | Command | Url
+@dataclass(frozen=True, slots=True)
+class Member:
+    """An audio file in an uncompressed archive, and the bytes that it takes there."""
+
+    archive: Path
+    name: str
+    offset: int
+    size: int
+
+    def __str__(self) -> str:
+        return f"{self.archive} ({self.name})"
+
+
+AudioSource = Path | Command | Url | Member
 
 
 @dataclass(frozen=True, slots=True)

@@ -85,6 +85,10 @@ def prepare(
         (folder / _MARKER).touch()
         if finish:
             finish(folder, report)
+        if config.shards and "train" in report.sets:
+            from csasr.data.shards import pack_set  # It imports Lhotse.
+
+            pack_set(folder, "train", out.resolve())
         shutil.rmtree(folder / PROGRESS_FOLDER)
     return report
 

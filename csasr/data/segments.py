@@ -14,7 +14,7 @@ import numpy as np
 
 from csasr.audio.reading import AudioError, Samples, distinct_channels, read_audio
 from csasr.data.config import PrepareConfig
-from csasr.data.entries import AudioSource, Command, Entry, Problem, Url
+from csasr.data.entries import AudioSource, Command, Entry, Member, Problem, Url
 
 # A channel that stays under this level, -60 dB, holds no speech.
 _SILENCE = 1e-3
@@ -99,7 +99,7 @@ def _choose_channel(entry: Entry, window: Samples, distinct: list[int], default:
 def _fetch(source: AudioSource, config: PrepareConfig) -> Samples:
     if isinstance(source, Path):
         return read_audio(source, config.sample_rate)
-    if not config.allow_commands:
+    if not (config.allow_commands or isinstance(source, Member)):
         raise AudioError(
             source,
             "command or URL not allowed",
@@ -108,6 +108,10 @@ def _fetch(source: AudioSource, config: PrepareConfig) -> Samples:
     with NamedTemporaryFile() as file:
         if isinstance(source, Command):
             _run(source, file)
+        elif isinstance(source, Member):
+            with source.archive.open("rb") as archive:
+                archive.seek(source.offset)
+                file.write(archive.read(source.size))
         else:
             _download(source, file)
         file.flush()

@@ -9,13 +9,14 @@ from csasr.data.formats.fields import is_file
 from csasr.data.formats.json_lines import JSON_SUFFIX, read_records
 from csasr.data.formats.kaldi import read_kaldi_folder
 from csasr.data.formats.manifests import read_cut_manifest, read_supervision_manifest
+from csasr.data.formats.shar import is_shar, read_shar
 from csasr.data.formats.table import read_table
 from csasr.errors import CsasrError
 
 logger = logging.getLogger(__name__)
 
 _KINDS = (
-    "Give a Kaldi data folder (wav.scp, text), Lhotse manifests, "
+    "Give a Kaldi data folder (wav.scp, text), Lhotse manifests or Shar shards, "
     "a .csv, .tsv, .xlsx or .jsonl table of 'audio' and 'text', or a .yaml layout of tables."
 )
 _TABLE = re.compile(r"\.([ct]sv(\.gz)?|xlsx)$", re.IGNORECASE)
@@ -33,7 +34,7 @@ def find_sets(source: Path) -> dict[str, Path]:
     In a folder, each sub-folder or file that is a source is a set: `dev/`, `dev.tsv`,
     `cuts_dev.jsonl.gz`. The only name with a word such as `valid` in it becomes "dev", and so on.
     """
-    if not source.is_dir() or _is_kaldi(source):
+    if not source.is_dir() or _is_kaldi(source) or is_shar(source):
         _check_exists(source)
         return {"train": source}
     files = _manifests_in(source)
@@ -59,6 +60,8 @@ def read_source(source: Path, needs_text: bool = True) -> Listing:
     if source.is_dir():
         if _is_kaldi(source):
             return read_kaldi_folder(source, needs_text)
+        if is_shar(source):
+            return read_shar(source, needs_text)
         sets = find_sets(source)
         if len(sets) > 1:
             raise CsasrError(f"{source} holds several sets: {', '.join(sets)}. Name one of them.")

@@ -7,7 +7,7 @@ command that a manifest names.
 from collections.abc import Iterable
 from pathlib import Path
 
-from csasr.data.entries import AudioSource, Command, Entry, Listing, Problem, Url
+from csasr.data.entries import AudioSource, Command, Entry, Listing, Member, Problem, Url
 from csasr.data.formats.fields import find_audio_root, parse_conditions, parse_path, parse_words
 from csasr.data.formats.json_lines import Record, read_records
 from csasr.data.spool import Spool
@@ -24,7 +24,14 @@ def read_cut_manifest(path: Path, needs_text: bool = True) -> Listing:
     """List each supervision of each cut. A cut with only one lends it its id."""
     listing = Listing([path])
     root = _find_root(path, (cut.get("recording") for _, cut in read_records(path, [])))
-    for place, cut in read_records(path, listing.problems):
+    add_cuts(listing, read_records(path, listing.problems), root, needs_text)
+    return listing
+
+
+def add_cuts(
+    listing: Listing, cuts: Iterable[tuple[str, Record]], root: Path, needs_text: bool
+) -> None:
+    for place, cut in cuts:
         name, supervisions = str(cut.get("id", place)), cut.get("supervisions")
         if not needs_text and not supervisions:
             whole = {"start": 0, "duration": cut.get("duration"), "channel": cut.get("channel", 0)}
@@ -42,7 +49,6 @@ def read_cut_manifest(path: Path, needs_text: bool = True) -> Listing:
                     supervision["id"] = name
                 recording, offset = cut.get("recording"), cut.get("start", 0)
                 _add(listing, place, supervision, recording, offset, root, needs_text)
-    return listing
 
 
 def read_supervision_manifest(path: Path, needs_text: bool = True) -> Listing:
@@ -136,6 +142,8 @@ def _audio(
             return root / parse_path(source["source"]), position
         case "command":
             return Command(str(source["source"])), position
+        case "shar" if isinstance(source["source"], Member):
+            return source["source"], position
         case "url":
             return Url(str(source["source"])), position
     detail = f"sources of type '{source['type']}' are not read. Use the cuts' save_audios()."
