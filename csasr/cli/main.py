@@ -17,6 +17,8 @@ COMMANDS = {
     "run": "Run the recipe's stages; without a config, the demo.",
     "study": "Run variants of a recipe, and compare them.",
     "prepare": "Turn a corpus into validated 8 kHz cuts.",
+    "segment": "Cut long recordings into training segments by their untimed transcripts.",
+    "label": "Label untranscribed calls with a model, and keep the confident parts.",
     "synth": "Speak a text in many voices, as a training corpus.",
     "mix": "Make code-switched text from monolingual or parallel text.",
     "lm": "Train, mix, prune and measure n-gram language models.",

@@ -27,6 +27,7 @@ class Passage:
         start: The second of the recording at which the lattice's first frame lies.
         transcript: The lattice's best path, with times from the start of the recording.
         log_probs: What the search read. A live or rescored passage keeps no frames of it.
+        segment: The audio that those frames are part of, in the same passages.
     """
 
     channel: int
@@ -34,6 +35,7 @@ class Passage:
     lattice: Lattice
     transcript: Transcript
     log_probs: LogProbs = field(default_factory=lambda: np.empty((0, 0), np.float32))
+    segment: Segment | None = None
 
     @classmethod
     def of(cls, channel: int, start: float, lattice: Lattice) -> "Passage":

@@ -97,7 +97,7 @@ class Pipeline:
         first = max(0, round((before.result().until - start) / shift)) if before else 0
         [lattice] = decoder.decode([log_probs[first:end]], hotwords=bias)
         passage = Passage.of(channel, start + first * shift, lattice)
-        passage = replace(passage, log_probs=log_probs[first:end])
+        passage = replace(passage, log_probs=log_probs[first:end], segment=segment)
         believed = is_speech(segment, passage.transcript)
         return _Heard(passage if believed else None, start + end * shift)
 

@@ -1,0 +1,1 @@
+"""Training segments from whole calls: by aligning their transcripts, or by a model's own words."""

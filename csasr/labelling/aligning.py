@@ -1,0 +1,172 @@
+"""Find a whole call's transcript in its audio, phrase by phrase.
+
+The recogniser's words anchor each passage in the transcript. Only the words around that place are
+then fitted to the passage's frames, so the cost grows with the call's length and not its square.
+"""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby, pairwise
+from typing import NamedTuple
+
+from csasr.data.spool import Spool
+from csasr.graph.lexicon import Lexicon
+from csasr.labelling.anchors import find_anchors
+from csasr.labelling.fitting import Fitted, fit
+from csasr.labelling.phrases import Phrase, between_pauses, joined, quiet_frames
+from csasr.labelling.transcripts import Line
+from csasr.recognizer.passages import Passage
+from csasr.recognizer.vocabulary import spell_outside_words
+from csasr.runtime.model_folder import ModelFolder
+from csasr.text.normalise import UNINTELLIGIBLE, normalise
+from csasr.text.tagged_word import TaggedWord
+from csasr.text.tagger import tag_words
+
+MAX_MISFIT = 8.0
+NOT_FOUND = "text not found"
+
+# Words to search beyond the anchors on each side of a passage, and in all.
+_SLACK, _MAX_WINDOW = 20, 1000
+# Some word of the window is near to any short sound, so so few words must fit twice as well.
+_SHORT = 2
+# So few words, missing beside a phrase, may have been said in it too faintly for the model.
+_FAINT = 2
+_USUAL_MISFIT = 40.0  # Nats a second.
+
+
+class _Written(NamedTuple):
+    word: str
+    as_heard: str  # In the model's spelling.
+    line: int
+
+
+class _Found(NamedTuple):
+    phrase: Phrase
+    words: list[int]
+
+
+class Aligner:
+    def __init__(self, model: ModelFolder) -> None:
+        self._model, self._shift = model, model.info.frame_shift
+        self._known = Lexicon.read(model.exported(model.lexicon_file), model.tokens)
+
+    def align(self, passages: Iterable[Passage], lines: Sequence[Line]) -> list[Phrase]:
+        """Return the call's phrases with their misfits, and the text that none of them holds."""
+        written = [word for number, line in enumerate(lines) for word in self._words(line, number)]
+        lexicon = spell_outside_words({own.word for own in written}, self._model, self._known)
+        channels: dict[int, Spool[Passage]] = {}
+        for passage in passages:
+            channels.setdefault(passage.channel, Spool()).append(passage)
+        found: list[_Found] = []
+        for channel, own in channels.items():
+            allowed = [len(channels) == 1 or line.channel in (None, channel) for line in lines]
+            mine = [at for at, word in enumerate(written) if allowed[word.line]]
+            windows = _windows(own, [written[at].as_heard for at in mine])
+            for passage, window in zip(own, windows, strict=True):
+                spellings = [lexicon[written[at].word] for at in mine[window]]
+                numbers = [None, *(written[at].line for at in mine[window]), None]
+                breaks = [before != after for before, after in pairwise(numbers)]
+                sounds = fit(
+                    passage.log_probs, quiet_frames(passage, self._shift), spellings, breaks
+                )
+                found += self._phrases(passage, sounds, mine[window], written, lines)
+        return _with_missing_text(found, written, lines)
+
+    def _words(self, line: Line, number: int) -> list[_Written]:
+        words = normalise(line.text)
+        spelt = self._model.spelling.apply(list(map(TaggedWord, words, tag_words(words))))
+        return [_Written(word, own.word, number) for word, own in zip(words, spelt, strict=True)]
+
+    def _phrases(
+        self,
+        passage: Passage,
+        sounds: Sequence[Fitted],
+        window: Sequence[int],
+        written: Sequence[_Written],
+        lines: Sequence[Line],
+    ) -> Iterator[_Found]:
+        offset, shift = passage.start, self._shift
+        timed = [
+            s._replace(start=offset + s.start * shift, end=offset + s.end * shift) for s in sounds
+        ]
+        for start, end, run in between_pauses(timed, passage, shift):
+            fitted = [sound.word for sound in run if sound.word is not None]
+            words = [window[at] for at in fitted]
+            heard = {
+                word.word
+                for word in passage.transcript.words
+                if word.start < end and word.end > start
+            }
+            doubted = [s.word is None or written[window[s.word]].as_heard not in heard for s in run]
+            misfit = _worst_stretch(run, doubted)
+            problem = None
+            if not words:
+                problem = "speech without text"
+            elif any(after - before > 1 for before, after in pairwise(fitted)):
+                problem = "words not heard"
+            speakers = {lines[written[at].line].speaker for at in words}
+            speaker = speakers.pop() if len(speakers) == 1 else None
+            shown = window[fitted[0] : fitted[-1] + 1] if fitted else []
+            text = " ".join(written[at].word for at in shown)
+            score = round(misfit * (2 if len(words) <= _SHORT else 1), 1)
+            yield _Found(Phrase(passage.channel, start, end, text, score, speaker, problem), words)
+
+
+def judge_alignment(phrases: Iterable[Phrase], max_misfit: float = MAX_MISFIT) -> list[Phrase]:
+    judged = (
+        p if p.problem or p.score <= max_misfit else replace(p, problem="other words heard")
+        for p in phrases
+    )
+    return joined(judged, lower_is_worse=False)
+
+
+def _worst_stretch(sounds: Sequence[Fitted], doubted: Sequence[bool]) -> float:
+    """Return the most nats by which consecutive sounds misfit, beyond what right words do."""
+    worst = so_far = 0.0
+    for sound, counts in zip(sounds, doubted, strict=True):
+        so_far = max(0, so_far + counts * sound.misfit - _USUAL_MISFIT * (sound.end - sound.start))
+        worst = max(worst, so_far)
+    return worst
+
+
+def _windows(passages: Iterable[Passage], written: Sequence[str]) -> Iterator[slice]:
+    """Yield the words that each passage may hold: those between the anchors on either side."""
+    heard, bounds = [], [0]
+    for passage in passages:
+        heard += [word.word for word in passage.transcript.words]
+        bounds.append(len(heard))
+    anchors = [(-1, 0), *find_anchors(heard, written), (len(heard), len(written))]
+    for first, last in pairwise(bounds):
+        inside, after = bisect_left(anchors, (first, 0)), bisect_left(anchors, (last, 0))
+        start, end = anchors[inside - 1][1] - _SLACK, anchors[after][1] + _SLACK
+        if inside < after:
+            start = max(start, anchors[inside][1] - _MAX_WINDOW // 2)
+        yield slice(max(0, start), min(end, max(0, start) + _MAX_WINDOW))
+
+
+def _with_missing_text(
+    found: Sequence[_Found], written: Sequence[_Written], lines: Sequence[Line]
+) -> list[Phrase]:
+    """Add each run of a line's words that is in no phrase, and doubt the phrases beside it."""
+    phrases = [own.phrase for own in found]
+    owners: dict[int, int] = {}
+    for number, own in enumerate(found):
+        for rival in {owners[at] for at in own.words if at in owners}:
+            worse = max(rival, number, key=lambda one: (-len(found[one].words), phrases[one].score))
+            phrases[worse] = replace(phrases[worse], problem="text found twice")
+        owners |= dict.fromkeys(own.words, number)
+    runs = groupby(range(len(written)), key=lambda at: (at in owners, written[at].line))
+    for run, line in ((list(run), line) for (is_found, line), run in runs if not is_found):
+        words = [written[at].word for at in run]
+        for beside in run[0] - 1, run[-1] + 1:
+            touches = beside in owners and written[beside].line == line
+            if touches and (len(run) <= _FAINT or UNINTELLIGIBLE in words):
+                phrase = phrases[owners[beside]]
+                phrases[owners[beside]] = replace(phrase, problem="words not heard")
+        before = found[owners[run[0] - 1]].phrase if run[0] - 1 in owners else None
+        missing = phrases[-1] if len(phrases) > len(found) else None
+        near = (before or missing or Phrase(0, 0, 0, "", 0)).end
+        _, speaker, channel = lines[line]
+        phrases.append(Phrase(channel or 0, near, near, " ".join(words), 0, speaker, NOT_FOUND))
+    return phrases
