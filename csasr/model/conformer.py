@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from csasr.model.quick_layers import Dropout, SiLU
 from csasr.runtime.config import ModelConfig
 
 # Frames further apart than this share one attention bias.
@@ -84,7 +85,7 @@ class ConformerBlock(nn.Module):
         self.convolution = CausalConvolution(config.dim, config.kernel)
         self.feed_forward_out = _feed_forward(config)
         self.norm = nn.LayerNorm(config.dim)
-        self.dropout = nn.Dropout(config.dropout)
+        self.dropout = Dropout(config.dropout)
 
     def forward(self, x: Tensor, mask: Tensor) -> Tensor:
         """Map (batch, frames, dim) to the same shape. `mask` is from `attention_mask`."""
@@ -104,6 +105,6 @@ def _feed_forward(config: ModelConfig) -> nn.Module:
     return nn.Sequential(
         nn.LayerNorm(config.dim),
         nn.Linear(config.dim, config.feed_forward),
-        nn.SiLU(),
+        SiLU(),
         nn.Linear(config.feed_forward, config.dim),
     )

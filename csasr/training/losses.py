@@ -11,7 +11,7 @@ from torch.nn import functional
 
 from csasr.fsa.install import k2_problem
 from csasr.model.network import NetworkOutput
-from csasr.text.tokens import TokenTable
+from csasr.text.tokens import BLANK, TokenTable
 from csasr.training.config import LossConfig
 from csasr.training.viterbi import best_path
 
@@ -100,9 +100,12 @@ class Objective:
     def _align(self, scores: Tensor, lengths: Tensor, targets: Sequence[Sequence[int]]) -> Tensor:
         """Return the (batch, frames) language classes of the forced alignment."""
         labels = np.full(scores.shape[:2], _PADDING)
-        rows = zip(labels, scores.detach().cpu().numpy(), lengths.tolist(), targets, strict=True)
+        # Only the batch's own tokens leave the GPU, which with 17,000 pieces is a small share.
+        used = np.unique([BLANK, *chain.from_iterable(targets)])
+        columns = scores.detach()[..., torch.from_numpy(used)].cpu().numpy()
+        rows = zip(labels, columns, lengths.tolist(), targets, strict=True)
         for row, frames, length, target in rows:
-            _, positions = best_path(frames[:length], target)
+            _, positions = best_path(frames[:length], used.searchsorted(target).tolist())
             row[:length] = frame_languages(positions, self._classes[list(target)])
         return torch.from_numpy(labels).to(scores.device)
 

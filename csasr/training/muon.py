@@ -32,12 +32,10 @@ class Muon(torch.optim.Optimizer):
             if matrix.grad is not None:
                 by_shape[matrix.shape].append(matrix)
         for shape, matrices in by_shape.items():
-            updates = orthogonalise(
-                torch.stack(list(map(self._nesterov, matrices))).to(self._dtype)
-            )
-            for matrix, update in zip(matrices, updates.float(), strict=True):
+            updates = orthogonalise(map(self._nesterov, matrices), self._dtype)
+            for matrix, update in zip(matrices, updates, strict=True):
                 matrix.mul_(1 - group["lr"] * group["weight_decay"])
-                matrix.add_(update, alpha=-group["lr"] * _RMS * max(shape) ** 0.5)
+                matrix.add_(update.float(), alpha=-group["lr"] * _RMS * max(shape) ** 0.5)
 
     def _nesterov(self, matrix: Any) -> Tensor:
         state = self.state[matrix]
@@ -46,13 +44,14 @@ class Muon(torch.optim.Optimizer):
         return matrix.grad.lerp(state["momentum"].lerp_(matrix.grad, 1 - _MOMENTUM), _MOMENTUM)
 
 
-def orthogonalise(matrices: Tensor) -> Tensor:
-    """Bring the singular values of (count, rows, columns) matrices to about 1."""
-    if matrices.shape[1] > matrices.shape[2]:
-        return orthogonalise(matrices.mT.contiguous()).mT
+def orthogonalise(matrices: Iterable[Tensor], dtype: torch.dtype) -> Tensor:
+    """Stack matrices of one shape, and bring their singular values to about 1."""
+    x = torch.stack([(one / (one.norm() + 1e-12)).to(dtype) for one in matrices])
     a, b, c = _NEWTON_SCHULZ
-    x = matrices / (matrices.float().norm(dim=(1, 2), keepdim=True) + 1e-12).to(matrices.dtype)
+    tall = x.shape[1] > x.shape[2]  # The square is taken on the shorter side.
     for _ in range(_ITERATIONS):
-        gram = x @ x.mT
-        x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
+        gram = x.mT @ x if tall else x @ x.mT
+        polynomial = torch.baddbmm(gram, gram, gram, beta=b, alpha=c)
+        polynomial.diagonal(dim1=1, dim2=2).add_(a)
+        x = x @ polynomial if tall else polynomial @ x
     return x

@@ -3,7 +3,7 @@
 import logging
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from itertools import islice
 from pathlib import Path
@@ -43,6 +43,7 @@ class Trainer:
         """
         self.task, self.config, self.checkpoint, self.team = task, config, checkpoint, team
         self.per_update = -(-config.batches_per_update // team.size) * team.size
+        self._places = range(team.rank, self.per_update, team.size)  # Ours in each update.
         # Hosts that chose differently would drift apart.
         dtypes = set(team.gather(choose_dtype(config, next(task.parameters()).device)))
         dtype = dtypes.pop() if len(dtypes) == 1 else torch.float32
@@ -65,6 +66,24 @@ class Trainer:
             drop_previous(self.checkpoint)
         return progress.history
 
+    def update(self, batches: Iterable[Any], share_done: float) -> dict[str, float]:
+        """Make one update from this process's share of its batches, and return its losses."""
+        progress, updater = self.progress, self.updater
+        means = self._accumulate(batches)
+        norm = updater.step(share_done, progress)
+        progress.step += 1
+        if norm is None:
+            return {}
+        self.task.after_update(means)
+        losses = {name: value.item() for name, value in means.items() if not value.dim()}
+        for name, value in losses.items():
+            total, count = progress.sums.get(name, (0, 0))
+            progress.sums[name] = total + value, count + 1
+        if progress.step % _PLOT_EVERY == 1:
+            rate = updater.learning_rate(share_done)
+            self._plot("train", losses | {"gradient_norm": norm, "learning_rate": rate})
+        return losses
+
     def _try_largest_batches(self) -> None:
         """Run out of memory now, if at all. The optimisers' state and the sums need room too."""
         parameters = self.updater.parameters
@@ -82,24 +101,24 @@ class Trainer:
         batches = self.task.batches(progress, self.per_update)
         count = len(batches)
         firsts = range(progress.batch, count, self.per_update)
-        places = range(team.rank, self.per_update, team.size)
         # The last update is filled up with the epoch's first batches.
-        numbers = [(first + place) % count for first in firsts for place in places]
+        numbers = [(first + place) % count for first in firsts for place in self._places]
         title, hidden = f"Epoch {progress.epoch + 1}/{config.epochs}", not team.leads or None
         self.task.train()
         with loading(batches, numbers, config.workers, self.updater.device, team) as loaded:
             for first in (bar := tqdm(firsts, title, leave=False, disable=hidden)):
                 progress.batch = min(first + self.per_update, count)
                 share_done = (progress.epoch + (first + progress.batch) / 2 / count) / config.epochs
-                means = self._accumulate(islice(loaded, len(places)), places)
-                bar.set_postfix(self._update(means, share_done), refresh=False)
+                losses = self.update(islice(loaded, len(self._places)), share_done)
+                bar.set_postfix(losses, refresh=False)
                 if time.monotonic() - saved_at > config.checkpoint_seconds:
                     self._save()
                     saved_at = time.monotonic()
 
-    def _accumulate(self, batches: Iterator[Any], places: Sequence[int]) -> dict[str, Tensor]:
+    def _accumulate(self, batches: Iterable[Any]) -> dict[str, Tensor]:
         """Leave the update's gradients in the task, and return the means of its figures."""
-        results, scale = [], self.updater.loss_scale(self.progress) / len(places)
+        places, results = self._places, []
+        scale = self.updater.loss_scale(self.progress) / len(places)
         for place, batch in zip(places, batches, strict=True):
             # Dropout goes by the batch, and not by the process that has it.
             rng = np.random.default_rng([self.config.seed, self.progress.step, place])
@@ -115,22 +134,6 @@ class Trainer:
             for name, value in (item for figures in row for item in figures.items()):
                 by_name[name].append(value)
         return {name: torch.as_tensor(np.mean(values, 0)) for name, values in by_name.items()}
-
-    def _update(self, means: Mapping[str, Tensor], share_done: float) -> dict[str, float]:
-        progress, updater = self.progress, self.updater
-        norm = updater.step(share_done, progress)
-        progress.step += 1
-        if norm is None:
-            return {}
-        self.task.after_update(means)
-        losses = {name: value.item() for name, value in means.items() if not value.dim()}
-        for name, value in losses.items():
-            total, count = progress.sums.get(name, (0, 0))
-            progress.sums[name] = total + value, count + 1
-        if progress.step % _PLOT_EVERY == 1:
-            rate = updater.learning_rate(share_done)
-            self._plot("train", losses | {"gradient_norm": norm, "learning_rate": rate})
-        return losses
 
     def _finish_epoch(self) -> None:
         progress, config = self.progress, self.config
