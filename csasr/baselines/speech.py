@@ -109,7 +109,9 @@ class AlignedSpeech:
     def _unpaused(self) -> FreshFeatures:
         """Without added pauses, the clean audio's labels only have to be stretched."""
         effects = self.features.augmenter.config.model_copy(update={"pause_prob": 0})
-        return FreshFeatures(self.features.front_end, Augmenter(effects))
+        return FreshFeatures(
+            self.features.front_end, Augmenter(effects, self.features.augmenter.rate)
+        )
 
     def _augmented(self, numbers: Sequence[int], epoch: int) -> list[Tensor]:
         examples = []

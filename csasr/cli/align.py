@@ -25,7 +25,7 @@ def run(args: argparse.Namespace) -> int:
     folder = open_model(args.model)
     model = AcousticModel.load(folder)
     status = 0
-    with open_cuts(args.source, args.set) as cuts:
+    with open_cuts(args.source, args.set, rate=folder.info.config.fbank.sample_rate) as cuts:
         examples = make_examples(cuts, folder.spelling)
         for example, alignment in zip(examples, align_examples(model, examples), strict=True):
             id = example.cut.id

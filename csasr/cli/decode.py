@@ -152,9 +152,10 @@ def _decode_audio(
     searcher = Searcher(folder.path, args.graph, folder.tuning.search, args.engine, hotwords)
     search = Search(searcher, scales, folder.tuning.prior_scale, progress=progress)
     dropped: list[Problem] = []
+    rate = folder.info.config.fbank.sample_rate
     with (
         open_workers(args) as workers,
-        open_cuts(args.source, args.set, False, dropped, workers) as cuts,
+        open_cuts(args.source, args.set, False, dropped, workers, rate) as cuts,
     ):
         failed += [problem.id for problem in dropped]
         yield from (own[:2] for own in search.run(list(cuts), workers, "Decoding"))

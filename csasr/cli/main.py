@@ -15,6 +15,7 @@ from csasr.files import DISK_FULL
 
 COMMANDS = {
     "run": "Run the recipe's stages; without a config, the demo.",
+    "finetune": "Adapt a model, by default the starter, to your own corpus.",
     "study": "Run variants of a recipe, and compare them.",
     "prepare": "Turn a corpus into validated 8 kHz cuts.",
     "segment": "Cut long recordings into training segments by their untimed transcripts.",

@@ -1,7 +1,7 @@
 """Copies of held-out sets in noise at given SNRs, through a codec."""
 
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,7 +16,10 @@ from csasr.errors import CsasrError
 
 
 def noisy_sets(
-    sets: Mapping[str, list[Clip]], config: ConditionsConfig, folder: Path, numbers: Iterator[int]
+    sets: Mapping[str, Sequence[Clip]],
+    config: ConditionsConfig,
+    folder: Path,
+    numbers: Iterator[int],
 ) -> dict[str, list[Clip]]:
     """Write a set such as `test-snr5` for each SNR. A cut has the same noise in all of them."""
     noises, made = NoiseBank(config.noise_dir), {}

@@ -59,6 +59,7 @@ def read_records(folder: Path, name: str) -> Iterator[dict[str, Any]]:
         with io.BufferedReader(gzip.GzipFile(path), 1 << 20) as file:
             for cut in map(orjson.loads, file):
                 source = cut["recording"]["sources"][0]
+                source["type"] = "file"  # Lhotse would run a stranger's "command".
                 source["source"] = "/".join([root, *source["source"].rsplit("/", 3)[-3:]])
                 yield cut
     except (OSError, EOFError, zlib.error, ValueError, LookupError, TypeError) as error:

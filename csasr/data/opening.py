@@ -8,6 +8,7 @@ from pathlib import Path
 
 from lhotse import CutSet
 
+from csasr.audio.config import SampleRate
 from csasr.cluster.workers import IN_PROCESS, Workers
 from csasr.data.config import PrepareConfig
 from csasr.data.cuts import read_cuts, set_names
@@ -19,8 +20,6 @@ from csasr.errors import CsasrError
 
 logger = logging.getLogger(__name__)
 
-_WHOLE = PrepareConfig(dev_fraction=0, test_fraction=0)
-
 
 @contextmanager
 def open_cuts(
@@ -29,19 +28,24 @@ def open_cuts(
     needs_text: bool = True,
     dropped: list[Problem] | None = None,
     workers: Workers = IN_PROCESS,
+    rate: SampleRate = 8000,
 ) -> Iterator[CutSet]:
     """Yield the cuts of the set `name`, which may be left out if there is only one.
 
     A corpus's unusable utterances are logged, and added to `dropped`.
     """
     if (source / REPORT_FILE).is_file():
-        yield read_cuts(source, _choose(source, set_names(source), name))
+        cuts = read_cuts(source, _choose(source, set_names(source), name))
+        if any(cut.sampling_rate != rate for cut in cuts):
+            raise CsasrError(f"{source}: the model needs cuts prepared with --sample-rate {rate}.")
+        yield cuts
         return
     sets = find_sets(source)
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch, "cuts")
         chosen = {"input": sets[_choose(source, sets, name)]}
-        report = prepare(chosen, folder, _WHOLE, needs_text, workers)
+        whole = PrepareConfig(sample_rate=rate, dev_fraction=0, test_fraction=0)
+        report = prepare(chosen, folder, whole, needs_text, workers)
         logger.info("%s", report.summary())
         if dropped is not None:
             dropped += report.dropped

@@ -1,14 +1,13 @@
 """A corpus in any of our source formats to a folder of validated 8 kHz cuts."""
 
-import hashlib
 import json
 import re
 import shutil
-from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping
-from itertools import accumulate, count
+from itertools import chain, count
 from pathlib import Path
 
+import numpy as np
 from tqdm import tqdm
 
 from csasr.cluster.workers import IN_PROCESS, Workers
@@ -16,8 +15,9 @@ from csasr.data.config import PrepareConfig
 from csasr.data.cutting import PROGRESS_FOLDER, cutting_key, write_clips
 from csasr.data.entries import Entry, Listing, Problem
 from csasr.data.report import PrepareReport, SetSummary, describe
+from csasr.data.sets import arrange
 from csasr.data.sources import read_source
-from csasr.data.split import split
+from csasr.data.spool import Spool
 from csasr.data.store import (
     AUDIO_FOLDER,
     REPORT_FILE,
@@ -67,14 +67,12 @@ def prepare(
                 causes = describe("Dropped", dropped) or ["It lists none."]
                 raise CsasrError("\n".join([f"{sources[name]}: no usable utterance.", *causes]))
             report.dropped += dropped
-        _flag_leaks(sets, report)
-        sets = _hold_out(sets, config, report)
-        if config.train_hours and "train" in sets:
-            sets["train"] = _first_hours(sets["train"], config.train_hours, folder, report)
+        sets = arrange(sets, config, folder, report)
         if config.conditions:
             from csasr.data.conditions import noisy_sets  # Slow to import.
 
-            sets |= noisy_sets(sets, config.conditions, folder, numbers)
+            noisy = noisy_sets(sets, config.conditions, folder, numbers)
+            sets |= {name: Spool(clips) for name, clips in noisy.items()}
         for name, clips in sets.items():
             write_cuts(manifest_path(folder, name), clips, out.resolve())
             seconds = sum(clip.seconds for clip in clips)
@@ -103,8 +101,8 @@ def _check_output(out: Path, listings: Mapping[str, Listing]) -> None:
             raise CsasrError(f"{path} would be lost. Move it, or name a new folder for the cuts.")
     inside = f"{out.resolve()}/"
     for listing in listings.values():
-        audio = {entry.audio.parent for entry in listing.entries if isinstance(entry.audio, Path)}
-        for path in [*listing.manifests, *audio]:
+        audio = {str(e.audio.parent) for e in listing.entries if isinstance(e.audio, Path)}
+        for path in chain(listing.manifests, map(Path, audio)):
             if f"{path.resolve()}/".startswith(inside):
                 raise CsasrError(f"{path} is part of the corpus. Name another folder for the cuts.")
 
@@ -117,26 +115,27 @@ def _store(
     config: PrepareConfig,
     report: PrepareReport,
     workers: Workers,
-) -> tuple[list[Clip], list[Problem]]:
+) -> tuple[Spool[Clip], list[Problem]]:
     """Write a set's audio, a recording at a time. Return its clips in order, and what it lost."""
     dropped = list(listing.problems)
-    unique: dict[str, Entry] = {}
-    for entry in listing.entries:
-        if unique.setdefault(entry.id, entry) is not entry:
+    firsts: dict[str, int] = {}
+    for at, entry in enumerate(listing.entries):
+        if firsts.setdefault(entry.id, at) != at:
             detail = f"{listing.manifests[0]}: only the first '{entry.id}' is used."
             dropped.append(Problem(entry.id, "duplicate id", detail))
-    clips = {}
-    results = write_clips([*unique.values()], folder, numbers, config, workers)
-    for result in tqdm(results, name, len(unique), unit="cut", disable=None):
+    clips, places = Spool[Clip](), []
+    results = write_clips(listing.entries.select(firsts.values()), folder, numbers, config, workers)
+    for result in tqdm(results, name, len(firsts), unit="cut", disable=None):
         if isinstance(result, Problem):
             dropped.append(result)
             continue
         clip, overrun = result
-        clips[clip.entry.id] = clip
+        clips.append(clip)
+        places.append(firsts[clip.entry.id])
         if overrun:
             detail = f"{clip.entry.audio}: the segment ended {overrun:.2f} s past the recording."
             report.flagged.append(Problem(clip.entry.id, "trimmed", detail))
-    return [clips[utterance] for utterance in unique if utterance in clips], dropped
+    return clips.select(np.argsort(places)), dropped
 
 
 def _check_text(entry: Entry, seconds: float, report: PrepareReport) -> None:
@@ -148,51 +147,3 @@ def _check_text(entry: Entry, seconds: float, report: PrepareReport) -> None:
     elif len(words) > _MAX_WORDS_A_SECOND * seconds:
         detail = f"{entry.audio}: {len(words)} words in {seconds:g} s. Is the audio cut off?"
         report.flagged.append(Problem(entry.id, "too many words", detail))
-
-
-def _flag_leaks(sets: Mapping[str, list[Clip]], report: PrepareReport) -> None:
-    """Flag utterances of the other given sets that are in train as well."""
-    trained = {(c.entry.audio, c.channel, c.entry.start) for c in sets.get("train", ())}
-    for name, clips in sets.items():
-        for clip in clips if name != "train" else ():
-            if (clip.entry.audio, clip.channel, clip.entry.start) in trained:
-                detail = f"{clip.entry.audio} is in both train and {name}, which flatters scores."
-                report.flagged.append(Problem(clip.entry.id, "also in train", detail))
-
-
-def _hold_out(
-    sets: dict[str, list[Clip]], config: PrepareConfig, report: PrepareReport
-) -> dict[str, list[Clip]]:
-    dev_fraction = 0 if "dev" in sets else config.dev_fraction
-    test_fraction = 0 if "test" in sets else config.test_fraction
-    if "train" not in sets or not (dev_fraction or test_fraction):
-        return sets
-    pile = sets["train"]
-    result = split([clip.entry for clip in pile], dev_fraction, test_fraction)
-    if result is None:
-        report.warnings.append("Too few utterances to hold any out: all are in train.")
-        return sets
-    report.split_by = result.unit
-    if result.unit != "speaker":
-        report.warnings.append(
-            "Too few speakers are named to hold any out. "
-            "Voices that are also in train make held-out scores too good."
-        )
-    parts: dict[str, list[Clip]] = {"train": [], "dev": [], "test": []}
-    for clip, name in zip(pile, result.sets, strict=True):
-        parts[name].append(clip)
-    return sets | {name: clips for name, clips in parts.items() if clips}
-
-
-def _first_hours(
-    clips: list[Clip], hours: float, folder: Path, report: PrepareReport
-) -> list[Clip]:
-    """Keep clips in an order that their ids decide, until they last `hours`. Delete the others."""
-    drawn = sorted(clips, key=lambda clip: hashlib.sha256(clip.entry.id.encode()).digest())
-    ends = list(accumulate(clip.seconds / 3600 for clip in drawn))
-    if ends[-1] < hours:
-        report.warnings.append(f"train has {ends[-1]:.2f} hours, not the {hours:g} of train_hours.")
-    kept = {clip.number for clip in drawn[: bisect_left(ends, hours) + 1]}
-    for clip in drawn[len(kept) :]:
-        clip.path(folder).unlink()
-    return [clip for clip in clips if clip.number in kept]

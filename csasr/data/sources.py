@@ -2,6 +2,8 @@
 
 import logging
 import re
+from collections.abc import Iterator
+from itertools import groupby
 from pathlib import Path
 
 from csasr.data.entries import Listing
@@ -77,14 +79,12 @@ def read_source(source: Path, needs_text: bool = True) -> Listing:
     raise CsasrError(f"{source}: not a kind of corpus that csasr reads. {_KINDS}")
 
 
-def source_files(source: Path) -> list[Path]:
-    """Return every file that a corpus is made of, audio included. Missing ones are left out."""
-    files: set[Path] = set()
-    for path in find_sets(source).values():
-        listing = read_source(path)
-        files.update(listing.manifests)
-        files.update(entry.audio for entry in listing.entries if isinstance(entry.audio, Path))
-    return sorted(filter(is_file, files), key=str)
+def source_files(source: Path) -> Iterator[Path]:
+    """Yield every file that a corpus is made of, audio included. Missing ones are left out."""
+    for listing in map(read_source, find_sets(source).values()):
+        yield from listing.manifests
+        audio = (own for own, _ in groupby(entry.audio for entry in listing.entries))
+        yield from (path for path in audio if isinstance(path, Path) and is_file(path))
 
 
 def _read_json(path: Path, needs_text: bool) -> Listing:

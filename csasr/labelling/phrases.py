@@ -51,7 +51,7 @@ class Phrase:
 
 
 def quiet_frames(passage: Passage, frame_shift: float) -> NDArray[np.bool_]:
-    """Tell which of a passage's frames lie in pauses. A network may hold a token all through one."""
+    """Tell which frames lie in pauses. A network may hold a token all through one."""
     segment = passage.segment
     assert segment
     energies = segment.samples[: len(segment.activity) * FRAME].reshape(-1, FRAME).var(axis=1)

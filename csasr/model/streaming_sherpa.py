@@ -7,7 +7,6 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
-from csasr.audio.config import SAMPLE_RATE
 from csasr.errors import CsasrError
 from csasr.graph.folders import FolderFormat
 from csasr.graph.graph import Graph
@@ -114,7 +113,7 @@ def export_sherpa(
         for name, symbols in ("tokens.txt", folder.tokens.pieces), ("words.txt", graph.words):
             lines = (f"{symbol} {label}\n" for label, symbol in enumerate(symbols))
             (new / name).write_bytes("".join(lines).encode())
-        features = {"sampling_rate": SAMPLE_RATE, "feature_dim": fbank.num_bins}
+        features = {"sampling_rate": fbank.sample_rate, "feature_dim": fbank.num_bins}
         features |= fbank.model_dump(include={"low_freq", "high_freq"})
         _FOLDER.write_header(new, folder.tokens.digest, {"features": features})
 

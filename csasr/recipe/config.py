@@ -35,6 +35,7 @@ class CorpusConfig(Settings):
     # Anything that `csasr prepare` reads. Dev and test are split from it if it has none.
     source: Path | None = None
     # More sets by name, which are decoded and scored. `dev` and `test` replace the corpus's own.
+    # One called `train-<anything>` is added to train, once dev and test have been split from it.
     sets: dict[str, Path] = Field(default_factory=dict)
     # A Python script, run with `--out`, `--download` and `--key=value` for each path and option.
     script: Path | None = None
@@ -57,6 +58,8 @@ class LmConfig(Settings):
     text: list[Path] = Field(default_factory=list)
     # False leaves out `text` and the corpus's own `lm-*.txt`, to show what they buy.
     domain_text: bool = True
+    # A model folder whose LM is mixed in too, so that a fine-tuned model keeps its words.
+    base_model: Path | None = None
     order: int = Field(3, ge=1, le=9)  # In HLG.
     rescoring_order: int = Field(4, ge=1, le=9)
     token_order: int = Field(5, ge=1, le=9)  # For shallow fusion.
@@ -126,9 +129,12 @@ class DecodeConfig(Settings):
 
 class ScoreConfig(Settings):
     hotwords: Path | None = None  # The list of `1best-hotwords`, and of B-MER and U-MER.
+    # For a set of the corpus, others' WERs by system, to print beside ours on untouched references.
+    published: dict[str, dict[str, float]] = Field(default_factory=dict)
 
 
 class RecipeConfig(Settings):
+    estimate: bool = False  # Before the cuts are made, work out the run's time and disk.
     corpus: CorpusConfig = CorpusConfig()
     prepare: PrepareConfig = PrepareConfig()
     text: TextConfig = TextConfig()

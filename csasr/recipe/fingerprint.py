@@ -20,9 +20,12 @@ def fingerprint(inputs: Any) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
-def file_stats(paths: Iterable[Path]) -> list[tuple[str, int, int]]:
-    stats = ((path.name, path.stat()) for path in paths)
-    return [(name, stat.st_size, stat.st_mtime_ns) for name, stat in stats]
+def file_stats(paths: Iterable[Path]) -> str:
+    """Hash the names, sizes and times of any number of files."""
+    digest = hashlib.sha256()
+    for name, stat in ((path.name, path.stat()) for path in paths):
+        digest.update(ascii((name, stat.st_size, stat.st_mtime_ns)).encode())
+    return digest.hexdigest()
 
 
 def _glance(path: Path) -> tuple[str, int, str]:

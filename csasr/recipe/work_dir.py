@@ -35,6 +35,7 @@ class WorkDir:
         self.rescore = root / "exp" / "rescore"
         self.results = root / "exp" / "results"
         self.results_file = root / "exp" / "results.json"
+        self.published_file = self.results / "published.txt"
         self.report_file = root / "exp" / "report.html"
 
     def sources(self) -> dict[str, Path]:

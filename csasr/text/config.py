@@ -27,6 +27,8 @@ class TextConfig(Settings):
     script: Literal["majority", "devanagari", "latin", "as-written"] = "majority"
     # Your own rows for the spelling table. They win over the learned ones.
     spelling: Path | None = None
+    # A model folder whose tokenizer is used as it is, in place of one from `inventories`.
+    tokenizer: Path | None = None
     inventories: tuple[Inventory, ...] = Field(
         (
             Inventory(lang="hi", script="Deva"),

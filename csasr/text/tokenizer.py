@@ -38,6 +38,7 @@ _INDEX = TypeAdapter(list[tuple[Inventory, bool]])
 class Tokenizer:
     def __init__(self, parts: Sequence[_Part]) -> None:
         self._parts = tuple(parts)
+        self.inventories = tuple(part.inventory for part in parts)
         tags = [_tag(part.inventory.lang) for part in parts]
         symbols = dict.fromkeys(["<blk>", "[UNK]", *tags], "")
         self._spellers = []

@@ -181,10 +181,10 @@ def test_source_files_are_listed_without_slow_imports(tmp_path, write):
         write("train/text", "u x"),
         write("train/wav.scp", "u b.wav"),
     ]
-    assert source_files(tmp_path) == files
+    assert sorted(source_files(tmp_path)) == files
     code = (
         "import sys, pathlib, csasr.data.prepare, csasr.data.sources as sources;"
-        "sources.source_files(pathlib.Path(sys.argv[1]));"
+        "list(sources.source_files(pathlib.Path(sys.argv[1])));"
         "sys.exit(bool({'lhotse', 'torch'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", code, tmp_path]).returncode == 0

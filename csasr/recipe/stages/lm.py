@@ -6,12 +6,14 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from itertools import chain, groupby
 from pathlib import Path
+from types import MappingProxyType
 
 from csasr.data.cuts import read_texts
 from csasr.errors import CsasrError
 from csasr.graph.lexicon import Lexicon
 from csasr.lm.arpa import write_arpa
 from csasr.lm.corpus import intelligible_runs, read_sentences, read_vocabulary
+from csasr.lm.files import read_lm
 from csasr.lm.kneser_ney import train_kneser_ney
 from csasr.lm.mix import fit_weights, mix
 from csasr.lm.ngram import NgramModel
@@ -21,6 +23,7 @@ from csasr.recipe.config import RecipeConfig
 from csasr.recipe.stamps import stage_folder
 from csasr.recipe.work_dir import WorkDir
 from csasr.recognizer.vocabulary import spell_words
+from csasr.runtime.model_folder import ModelFolder
 from csasr.text.spelling import SpellingTable, has_romanised_hindi
 from csasr.text.spoken import TaggedWord, spoken_words
 from csasr.text.tokenizer import Tokenizer
@@ -62,10 +65,14 @@ def run(config: RecipeConfig, work: WorkDir) -> None:
     def as_pieces(sentence: Sentence) -> list[str]:
         return [piece for word in sentence for piece in spelled.get(word, ())]
 
-    settings, train = config.lm, partial(_train, texts, sets["dev"])
+    settings, train, bases = config.lm, partial(_train, texts, sets["dev"]), {}
+    if settings.base_model:
+        base = ModelFolder(settings.base_model)
+        bases[str(base.path)] = read_lm(base.exported(base.lm_file))
+        lexicon |= _base_lexicon(base, tokenizer)
     models = {
-        work.lm_file: prune(train(settings.order, _key, vocabulary), settings.prune),
-        work.rescoring_lm_file: train(settings.rescoring_order, _key, vocabulary),
+        work.lm_file: prune(train(settings.order, _key, vocabulary, bases), settings.prune),
+        work.rescoring_lm_file: train(settings.rescoring_order, _key, vocabulary, bases),
         work.token_lm_file: prune(train(settings.token_order, as_pieces, pieces), settings.prune),
     }
     with stage_folder(work, work.lm) as folder:
@@ -91,14 +98,26 @@ def _train(
     order: int,
     split: Callable[[Sentence], Sequence[str]],
     words: Iterable[str],
+    ready: Mapping[str, NgramModel] = MappingProxyType({}),
 ) -> NgramModel:
     models = [train_kneser_ney(map(split, text), order, words) for text in texts.values()]
+    models += ready.values()
     if len(models) == 1:
         return models[0]
     weights = fit_weights(models, map(split, dev))
-    shares = (f"{Path(name).name} {w:.2f}" for name, w in zip(texts, weights, strict=True))
+    shares = (
+        f"{Path(name).name} {w:.2f}" for name, w in zip([*texts, *ready], weights, strict=True)
+    )
     logger.info("Weights of the %d-gram, fitted on dev: %s", order, ", ".join(shares))
     return mix(models, weights)
+
+
+def _base_lexicon(base: ModelFolder, tokenizer: Tokenizer) -> Lexicon:
+    own = Lexicon.read(base.exported(base.lexicon_file), base.tokens)
+    if base.tokens.digest == tokenizer.tokens.digest:
+        return own
+    tagged = (TaggedWord(word, base.tokens.langs[way[0]]) for word in own for way in own[word])
+    return spell_words(tagged, tokenizer)
 
 
 def _runs(sentences: Iterable[Sentence], lang: str) -> list[Sentence]:

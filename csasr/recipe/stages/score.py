@@ -7,6 +7,7 @@ from pathlib import Path
 from csasr.data.cuts import read_cuts
 from csasr.files import replacing
 from csasr.recipe.config import RecipeConfig
+from csasr.recipe.published import compare
 from csasr.recipe.report_index import index_run, index_set
 from csasr.recipe.stamps import stage_folder
 from csasr.recipe.transcripts import references
@@ -23,7 +24,7 @@ from csasr.text.hotwords import read_hotwords
 def run(config: RecipeConfig, work: WorkDir) -> None:
     listed = work.hotwords(config.score.hotwords)
     hotwords = [hotword.phrase for hotword in read_hotwords(listed)] if listed else None
-    results, sets = {}, {}
+    results, sets, hyps = {}, {}, {}
     with stage_folder(work, work.results) as folder:
         for name in work.held_out():
             cuts = read_cuts(work.cuts, name)
@@ -31,9 +32,13 @@ def run(config: RecipeConfig, work: WorkDir) -> None:
             stages = product(config.decode.methods, (work.decode, work.rescore))
             files = filter(Path.exists, (stage / name / f"{m}.jsonl" for m, stage in stages))
             scores = {path: score(refs, read_utterances(path), hotwords) for path in files}
+            hyps[name] = list(scores)
             write_results(folder, name, {path.stem: own for path, own in scores.items()})
             results[name] = {path.stem: own.to_json() for path, own in scores.items()}
             sets[name] = index_set(work, cuts, refs, scores)
+        if config.score.published:
+            table = compare(work, config.score.published, hyps)
+            (folder / work.published_file.name).write_text(table, encoding="utf-8")
         finished = Run(work.root, index_run(config, work, sets))
         (folder / INDEX_NAME).write_text(finished.index.model_dump_json(), encoding="utf-8")
         system = System(finished, finished.choose_method(config.report.method))

@@ -9,12 +9,15 @@ from csasr.recipe.config import RecipeConfig
 from csasr.recipe.stamps import stage_folder
 from csasr.recipe.work_dir import WorkDir
 from csasr.recognizer.vocabulary import spell_words
+from csasr.runtime.model_folder import ModelFolder
 from csasr.text.normalise import UNINTELLIGIBLE
 from csasr.text.spelling import SpellingTable
-from csasr.text.spoken import spoken_words
+from csasr.text.spoken import TaggedWord, spoken_words
 from csasr.text.tokenizer import Tokenizer
 
 logger = logging.getLogger(__name__)
+
+_MAX_UNSPELLED_SHARE = 0.05
 
 
 def run(config: RecipeConfig, work: WorkDir) -> None:
@@ -24,7 +27,10 @@ def run(config: RecipeConfig, work: WorkDir) -> None:
         spelling = spelling.updated(SpellingTable.read(config.text.spelling))
     words = Counter(w for s in sentences for w in spelling.apply(s) if w.word != UNINTELLIGIBLE)
     train = Tokenizer.train_joint if config.text.joint else Tokenizer.train
-    tokenizer = train(words.elements(), config.text.inventories)
+    if config.text.tokenizer:
+        tokenizer = _kept(ModelFolder(config.text.tokenizer), words)
+    else:
+        tokenizer = train(words.elements(), config.text.inventories)
     lexicon = spell_words(words, tokenizer)
     if not lexicon:
         raise CsasrError(
@@ -35,3 +41,14 @@ def run(config: RecipeConfig, work: WorkDir) -> None:
         tokenizer.save(folder)
         spelling.write(folder / work.spelling_file.name)
         lexicon.write(folder / work.lexicon_file.name, tokenizer.tokens)
+
+
+def _kept(model: ModelFolder, words: Counter[TaggedWord]) -> Tokenizer:
+    lost = Counter({word: n for word, n in words.items() if not model.tokenizer.spell(word)})
+    if lost.total() > _MAX_UNSPELLED_SHARE * words.total():
+        word, lang = lost.most_common(1)[0][0]
+        raise CsasrError(
+            f"{model.path} cannot spell {lost.total() / words.total():.0%} of the words, such as "
+            f"'{word}'. Fine-tune with --new-tokenizer, and with '{lang}' among text.inventories."
+        )
+    return model.tokenizer

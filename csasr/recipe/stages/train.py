@@ -59,7 +59,7 @@ def train(config: RecipeConfig, work: WorkDir, team: Team) -> tuple[AcousticMode
     if not resumes and any(work.checkpoints.glob("*.safetensors")):
         logger.info("The data or settings have changed, so training starts anew.")
         logger.info("Earlier trainings stay in %s. Their settings resume them.", work.checkpoints)
-    task, skipped = _make_task(config, work, team)
+    task, skipped = make_task(config, work, team)
     millions = sum(weights.numel() for weights in task.parameters()) / 1e6
     rate, device = task.model.info.frame_rate, task.model.device
     place = device if team.size == 1 else f"{device} in {team.size} processes"
@@ -70,7 +70,7 @@ def train(config: RecipeConfig, work: WorkDir, team: Team) -> tuple[AcousticMode
     return task.model, {"epochs": history, "skipped": skipped}
 
 
-def _make_task(
+def make_task(
     config: RecipeConfig, work: WorkDir, team: Team
 ) -> tuple[CtcTask, dict[str, list[str]]]:
     tokenizer, spelling = Tokenizer.load(work.lang), SpellingTable.read(work.spelling_file)
