@@ -24,3 +24,8 @@ def tune_for_training() -> None:
     libc = ctypes.CDLL(None)
     libc.mallopt(_M_MMAP_MAX, 0)
     libc.mallopt(_M_TRIM_THRESHOLD, 1 << 30)
+
+
+def dask_setup(worker: object) -> None:
+    """What `dask worker --preload csasr.cli.cpu` calls."""
+    tune_for_training()
