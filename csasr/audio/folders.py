@@ -15,7 +15,7 @@ logger = logging.getLogger(__name__)
 # A file with one of these is meant as audio, so it is an error if it cannot be read.
 AUDIO_SUFFIXES = frozenset(
     [".wav", ".flac", ".mp3", ".ogg", ".opus", ".m4a", ".aac", ".amr", ".sph", ".aiff", ".wma"]
-)
+) | {".raw", ".pcm"}
 
 
 class Recording(NamedTuple):

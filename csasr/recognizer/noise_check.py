@@ -5,14 +5,15 @@ finds some word in nearly any sound, so a doubtful one counts only if something 
 """
 
 from csasr.audio.activity import FRAME, second_opinion
+from csasr.audio.clipping import is_clipped
 from csasr.audio.reading import SAMPLE_RATE
 from csasr.audio.segmenter import Segment
 from csasr.results import Transcript
 
 # Probabilities of speech, by the detector and by its second opinion.
 _CERTAIN, _LIKELY, _POSSIBLE, _CONFIRMED = 0.998, 0.7, 0.5, 0.97
-# Clipping this share of the samples keeps both networks from being certain of any speech.
-_CLIPPED_SHARE, _CERTAIN_IF_CLIPPED = 0.05, 0.75
+# Clipping keeps both networks from being certain of any speech.
+_CERTAIN_IF_CLIPPED = 0.75
 # Words of this confidence need less of the second opinion.
 _CLEAR, _CONFIRMED_IF_CLEAR = 0.9, 0.9
 # Fluent speech has about 14 letters and spaces a second. In babble the search finds under 5.
@@ -29,17 +30,13 @@ def is_steady(segment: Segment) -> bool:
 def is_speech(segment: Segment, transcript: Transcript) -> bool:
     """Tell whether to believe the words that were found in a segment."""
     peak = segment.activity.max()
-    certain = _CERTAIN_IF_CLIPPED if _is_clipped(segment) else _CERTAIN
+    centred = segment.samples - segment.samples.mean()
+    certain = _CERTAIN_IF_CLIPPED if is_clipped(centred) else _CERTAIN
     if peak >= certain or _is_fluent(segment, transcript):
         return True
     is_clear = all(word.conf >= _CLEAR for word in transcript.words)
     needed = _CONFIRMED_IF_CLEAR if is_clear else _CONFIRMED
     return bool(peak >= _LIKELY and second_opinion(segment.samples) >= needed)
-
-
-def _is_clipped(segment: Segment) -> bool:
-    levels = abs(segment.samples - segment.samples.mean())
-    return bool((levels > 0.9 * levels.max()).mean() > _CLIPPED_SHARE)
 
 
 def _is_fluent(segment: Segment, transcript: Transcript) -> bool:

@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from csasr.audio.clipping import declipped, is_clipped
 from csasr.audio.reading import SAMPLE_RATE, Samples
 from csasr.audio.segmenter import Segment
 from csasr.hotwords.bias import Bias
@@ -43,8 +44,9 @@ class Passage:
 
 
 def levelled(samples: Samples) -> Samples:
-    """Return the samples without a DC offset, and louder if they are very quiet."""
+    """Return the samples without a DC offset or heavy clipping, and louder if very quiet."""
     centred = samples - samples.mean()
+    centred = declipped(centred) if is_clipped(centred) else centred
     return centred * gain_for(np.abs(centred).max())
 
 

@@ -17,6 +17,7 @@ from csasr.runtime.named_models import open_model
 from csasr.runtime.onnx_model import OnnxModel
 from csasr.search.decoder import Decoder
 from csasr.text.hotwords import Hotword
+from tests.audio.test_reading import encode
 from tests.tiny_recipe import WORDS, say
 
 TEXT = "मेरा loan branch चाहिए"
@@ -33,6 +34,25 @@ def test_other_formats_and_twin_channels_give_the_same_words(recognizer, tmp_pat
     soundfile.write(tmp_path / name, np.stack([samples, samples], 1), rate)
     assert recognizer.transcribe_channels(tmp_path / name).keys() == {0}
     assert recognizer.transcribe(tmp_path / name).text == TEXT
+
+
+@pytest.mark.parametrize(
+    ("container", "codec", "rate"),
+    [
+        ("wav", "pcm_mulaw", 8000),
+        ("wav", "pcm_alaw", 8000),
+        ("wav", "pcm_f32le", 11025),
+        ("ipod", "aac", 44100),
+        ("ogg", "libopus", 48000),
+        ("amr", "libopencore_amrnb", 8000),
+    ],
+)
+def test_any_codec_under_a_wrong_name_gives_the_same_words(
+    recognizer, tmp_path, container, codec, rate
+):
+    samples = resample(say(TEXT)[0], 8000, rate)
+    path = encode(tmp_path / "call.mp3", container, codec, rate, [samples])
+    assert recognizer.transcribe(path).text == TEXT
 
 
 @pytest.mark.parametrize(

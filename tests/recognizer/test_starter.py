@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 
 from csasr import Recognizer
-from csasr.audio.reading import read_audio
+from csasr.audio.reading import read_audio, to_pcm16
 from csasr.data.codecs import transcode
+from csasr.recognizer.live.events import Final
 from csasr.runtime.named_models import open_model
 from csasr.scoring.score import score
 from csasr.scoring.utterances import Utterance
@@ -51,6 +52,17 @@ def test_heavily_clipped_speech_is_not_taken_for_noise(recognizer, public_data):
         if path.suffix != ".tsv":
             samples = read_audio(path)[0]
             assert recognizer.transcribe((10 * samples / abs(samples).max()).clip(-1, 1)).words
+
+
+@pytest.mark.parametrize("gain", [0.002, 10])
+def test_a_faint_or_clipped_line_with_an_offset_is_understood_live(recognizer, clips, gain):
+    path, text = clips[0]
+    samples = read_audio(path)[0]
+    stream = recognizer.stream()
+    events = stream.push(to_pcm16(gain * samples / abs(samples).max() + 0.3)) + stream.finish()
+    heard = " ".join(event.transcript.text for event in events if isinstance(event, Final))
+    refs, hyps = ({"a": Utterance.from_text("a", words)} for words in (text, heard))
+    assert score(refs, hyps).mer < 35
 
 
 def test_noise_and_silence_give_no_words(recognizer, public_data):
