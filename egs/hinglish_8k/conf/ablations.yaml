@@ -28,10 +28,16 @@ arms:
     against: romanised
     set: {corpus.script_options.hindi: romanised, text.script: latin, text.joint: true}
 
-  # Less speech gets more epochs, or it would be short of steps too.
-  hours-0.6:
-    set: {prepare.train_hours: 0.6, train.epochs: 12, train.align_after: 12}
-  hours-0.3:
-    set: {prepare.train_hours: 0.3, train.epochs: 18, train.align_after: 18}
-  hours-0.15:
-    set: {prepare.train_hours: 0.15, train.epochs: 28, train.align_after: 28}
+  # The starter model's units, which are not the paper's: English pieces that are Hindi's twins.
+  english-by-sound:
+    set:
+      text.inventories:
+        - {lang: hi, script: Deva, pieces: 150}
+        - {lang: en, script: Latn, by_sound: true}
+      model.language_scale: 0.3
+
+  # Less speech gets more epochs, and so as many updates.
+  hours-0.36:
+    set: {prepare.train_hours: 0.36, train.epochs: 20, train.align_after: 20}
+  hours-0.18:
+    set: {prepare.train_hours: 0.18, train.epochs: 40, train.align_after: 40}

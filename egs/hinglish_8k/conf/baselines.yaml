@@ -24,8 +24,8 @@ model:
   input_dropout: 0.35
   lid_blocks: [1]
 train:
-  epochs: 8
-  align_after: 8
+  epochs: 10
+  align_after: 10
   copies: 2
   batch_seconds: 50
   learning_rate: 0.003
@@ -35,7 +35,8 @@ train:
 lm:
   token_order: 1
 decode:
-  methods: [ctc-greedy-search, 1best]
+  methods: [ctc-greedy-search, 1best, monolingual, cascade]
   engine: own
   prior_scales: [0]
-  lm_scales: [0.3, 1.2, 3.0]
+  lm_scales: [0.3, 1.1, 3.0]
+  word_bonuses: [-8, 2, 8]
