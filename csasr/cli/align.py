@@ -5,6 +5,7 @@ import json
 import logging
 
 from csasr.cli import options
+from csasr.data.entries import Problem
 from csasr.data.opening import open_cuts
 from csasr.model.acoustic import AcousticModel
 from csasr.recognizer.formats import ctm_lines
@@ -24,8 +25,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     folder = open_model(args.model)
     model = AcousticModel.load(folder)
-    status = 0
-    with open_cuts(args.source, args.set, rate=folder.info.config.fbank.sample_rate) as cuts:
+    dropped: list[Problem] = []
+    rate = folder.info.config.fbank.sample_rate
+    with open_cuts(args.source, args.set, dropped=dropped, rate=rate) as cuts:
+        status = int(bool(dropped))
         examples = make_examples(cuts, folder.spelling)
         for example, alignment in zip(examples, align_examples(model, examples), strict=True):
             id = example.cut.id

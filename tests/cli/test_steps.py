@@ -1,6 +1,8 @@
 """`align`, `decode`, `graph`, `export` and `doctor`."""
 
 import json
+from importlib.metadata import version
+from platform import python_version
 
 import pytest
 
@@ -32,6 +34,15 @@ def test_align_names_a_text_that_cannot_fit(tiny_run, table):
     assert done.returncode == 1
     assert "long: the audio is too short" in done.stderr
     assert [line.split()[4] for line in done.stdout.splitlines()] == TEXT.split()
+
+
+@pytest.mark.parametrize("command", ["align", "decode"])
+def test_a_broken_recording_is_named_and_the_rest_are_done(tiny_run, table, command):
+    table.with_name("bad.wav").write_text("no audio")
+    table.write_text(f"id,audio,text\nb,bad.wav,loan\na,a.wav,{TEXT}\n", encoding="utf-8")
+    done = csasr(command, table, "--model", tiny_run.model, check=False)
+    assert (done.returncode, [row["id"] for row in json_lines(done.stdout)]) == (1, ["a"])
+    assert "bad.wav" in done.stderr
 
 
 def test_decode_repeats_the_recipes_result_and_saves_lattices(tiny_run, tmp_path):
@@ -84,3 +95,4 @@ def test_doctor_names_what_is_broken_and_the_remedy(tmp_path, monkeypatch):
     assert (done.returncode, failed) == (1, ["espeakng-loader", "k2"])
     for part in "undefined symbol", "It crashed", "utils/setup.sh --repair", "ok        torch":
         assert part in done.stdout
+    assert python_version() in done.stdout and version("torch") in done.stdout
