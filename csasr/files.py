@@ -19,9 +19,10 @@ _FULL_BYTES = 1 << 16
 
 
 def read_text(path: Path) -> str:
-    """Return a UTF-8 file's text, without a byte-order mark and with `\\n` ending each line."""
+    """Return a UTF-8 file's text, without byte-order marks and with `\\n` ending each line."""
     try:
-        return path.read_text(encoding="utf-8-sig")
+        # Files that were joined have a mark at the start of each part.
+        return path.read_text(encoding="utf-8-sig").replace("\n\ufeff", "\n")
     except OSError as error:
         raise CsasrError(f"{path}: cannot be read: {error.strerror}") from error
     except UnicodeDecodeError as error:
