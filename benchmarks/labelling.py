@@ -105,7 +105,7 @@ def main():
     recognizer, started = Recognizer.load(args.model), time.process_time()
     passages = list(recognizer.passages(samples))
     print(f"{len(clips)} clips, {ends[-1]:.0f} s, in {time.process_time() - started:.0f} CPU s")
-    measure_segmenting(clips, ends, passages, model, (5, 8, 16))
+    measure_segmenting(clips, ends, passages, model, (8, 12, 20))
     measure_labelling(clips, passages, model, (0, 0.8, 0.85, 0.9))
 
 

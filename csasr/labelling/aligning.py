@@ -5,15 +5,18 @@ then fitted to the passage's frames, so the cost grows with the call's length an
 """
 
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
+import numpy as np
+
 from csasr.data.spool import Spool
 from csasr.graph.lexicon import Lexicon
 from csasr.labelling.anchors import find_anchors
-from csasr.labelling.fitting import Fitted, fit
+from csasr.labelling.fitting import Fitted, Window, fit
 from csasr.labelling.phrases import Phrase, between_pauses, joined, quiet_frames
 from csasr.labelling.transcripts import Line
 from csasr.recognizer.passages import Passage
@@ -23,7 +26,7 @@ from csasr.text.normalise import UNINTELLIGIBLE, normalise
 from csasr.text.tagged_word import TaggedWord
 from csasr.text.tagger import tag_words
 
-MAX_MISFIT = 8.0
+MAX_MISFIT = 12.0
 NOT_FOUND = "text not found"
 
 # Words to search beyond the anchors on each side of a passage, and in all.
@@ -32,6 +35,8 @@ _SLACK, _MAX_WINDOW = 20, 1000
 _SHORT = 2
 # So few words, missing beside a phrase, may have been said in it too faintly for the model.
 _FAINT = 2
+# Nats. A path would rather start and end where a line does than lose a faint word.
+_MID_LINE, _GOING_BACK, _PASSING_A_WORD = 12.0, 3.0, 0.01
 _USUAL_MISFIT = 40.0  # Nats a second.
 
 
@@ -50,6 +55,8 @@ class Aligner:
     def __init__(self, model: ModelFolder) -> None:
         self._model, self._shift = model, model.info.frame_shift
         self._known = Lexicon.read(model.exported(model.lexicon_file), model.tokens)
+        self._letters = np.array([len(model.tokens.spell([t])) for t in range(len(model.tokens))])
+        self._letters[list(model.tokens.silent)] = 0
 
     def align(self, passages: Iterable[Passage], lines: Sequence[Line]) -> list[Phrase]:
         """Return the call's phrases with their misfits, and the text that none of them holds."""
@@ -62,15 +69,14 @@ class Aligner:
         for channel, own in channels.items():
             allowed = [len(channels) == 1 or line.channel in (None, channel) for line in lines]
             mine = [at for at, word in enumerate(written) if allowed[word.line]]
-            windows = _windows(own, [written[at].as_heard for at in mine])
-            for passage, window in zip(own, windows, strict=True):
-                spellings = [lexicon[written[at].word] for at in mine[window]]
-                numbers = [None, *(written[at].line for at in mine[window]), None]
-                breaks = [before != after for before, after in pairwise(numbers)]
-                sounds = fit(
-                    passage.log_probs, quiet_frames(passage, self._shift), spellings, breaks
-                )
-                found += self._phrases(passage, sounds, mine[window], written, lines)
+            spans, reached = _spans(own, [written[at].as_heard for at in mine]), 0
+            for passage, span in zip(own, spans, strict=True):
+                near, quiet = mine[span], quiet_frames(passage, self._shift)
+                window = _window([written[at] for at in near], lexicon, reached - span.start)
+                sounds = fit(passage.log_probs, quiet, self._letters, window)
+                ends = [span.start + sound.word + 1 for sound in sounds if sound.word is not None]
+                reached = max(ends, default=reached)
+                found += self._phrases(passage, sounds, near, written, lines)
         return _with_missing_text(found, written, lines)
 
     def _words(self, line: Line, number: int) -> list[_Written]:
@@ -93,12 +99,9 @@ class Aligner:
         for start, end, run in between_pauses(timed, passage, shift):
             fitted = [sound.word for sound in run if sound.word is not None]
             words = [window[at] for at in fitted]
-            heard = {
-                word.word
-                for word in passage.transcript.words
-                if word.start < end and word.end > start
-            }
-            doubted = [s.word is None or written[window[s.word]].as_heard not in heard for s in run]
+            heard = (w.word for w in passage.transcript.words if w.start < end and w.end > start)
+            unheard = Counter(written[at].as_heard for at in words) - Counter(heard)
+            doubted = [s.word is None or written[window[s.word]].as_heard in unheard for s in run]
             misfit = _worst_stretch(run, doubted)
             problem = None
             if not words:
@@ -130,7 +133,16 @@ def _worst_stretch(sounds: Sequence[Fitted], doubted: Sequence[bool]) -> float:
     return worst
 
 
-def _windows(passages: Iterable[Passage], written: Sequence[str]) -> Iterator[slice]:
+def _window(words: Sequence[_Written], lexicon: Lexicon, reached: int) -> Window:
+    """The passage before has reached that word. Of equal lines, the next one is likeliest."""
+    lines = [None, *(word.line for word in words), None]
+    ends = np.array([_MID_LINE * (before == after) for before, after in pairwise(lines)])
+    ahead = np.arange(len(ends)) - reached
+    starts = ends + _GOING_BACK * (ahead < 0) + _PASSING_A_WORD * np.abs(ahead)
+    return Window([lexicon[word.word] for word in words], starts, ends)
+
+
+def _spans(passages: Iterable[Passage], written: Sequence[str]) -> Iterator[slice]:
     """Yield the words that each passage may hold: those between the anchors on either side."""
     heard, bounds = [], [0]
     for passage in passages:
@@ -152,9 +164,9 @@ def _with_missing_text(
     phrases = [own.phrase for own in found]
     owners: dict[int, int] = {}
     for number, own in enumerate(found):
-        for rival in {owners[at] for at in own.words if at in owners}:
-            worse = max(rival, number, key=lambda one: (-len(found[one].words), phrases[one].score))
-            phrases[worse] = replace(phrases[worse], problem="text found twice")
+        for pair in {(owners[at], number) for at in own.words if at in owners}:
+            for one in [one for one in pair if phrases[one].score > MAX_MISFIT] or pair:
+                phrases[one] = replace(phrases[one], problem="text found twice")
         owners |= dict.fromkeys(own.words, number)
     runs = groupby(range(len(written)), key=lambda at: (at in owners, written[at].line))
     for run, line in ((list(run), line) for (is_found, line), run in runs if not is_found):

@@ -14,11 +14,11 @@ from csasr.text.tokens import BLANK
 
 # Nats: the most that a frame between words can cost, and the cost of leaving out any run of words.
 _UNWRITTEN, _SKIP = 3.0, 24.0
-_MID_LINE = 12.0  # The cost of starting or ending inside a line.
 # A frame between words is speech if blank is this far behind the best token.
 _SPEECH = 1.0
 # One frame counts for at most this in a misfit, as networks are far too sure of themselves.
 _WORST = 5.0
+_FRAMES_A_LETTER = 1.5
 _GAP, _FIRST, _LAST = 1, 2, 4
 
 
@@ -36,33 +36,40 @@ class Fitted(NamedTuple):
     misfit: float
 
 
+class Window(NamedTuple):
+    """Words, and what it costs to start or to end before each of them, and after the last."""
+
+    spellings: Sequence[Sequence[Spelling]]
+    starts: NDArray[np.float64]
+    ends: NDArray[np.float64]
+
+
 def fit(
-    log_probs: LogProbs,
-    quiet: NDArray[np.bool_],
-    spellings: Sequence[Sequence[Spelling]],
-    breaks: Sequence[bool],
+    log_probs: LogProbs, quiet: NDArray[np.bool_], letters: NDArray[np.int64], window: Window
 ) -> list[Fitted]:
-    """Find words in order, each by one of its spellings. The path may start and end at any word.
+    """Find some of the words in order, each by one of its spellings.
 
     Args:
         quiet: Whether each frame lies in a pause, where only blank fits.
-        breaks: Whether a line ends before each word, and after the last. A path would rather start
-            and end there than lose a faint word.
+        letters: How many each token has.
     """
     states = []  # Each one's token, word and kind. The gap before a word has that word's number.
-    for word, options in enumerate([*spellings, ()]):
+    for word, options in enumerate([*window.spellings, ()]):
         states.append((BLANK, word, _GAP))
         for option in options:
             tokens = list(chain.from_iterable((token, BLANK) for token in option))[:-1]
             for at, token in enumerate(tokens):
                 states.append((token, word, _FIRST * (at == 0) + _LAST * (at == len(tokens) - 1)))
     labels, words, kinds = np.array(states, np.int64).T.copy()
-    scores = np.maximum(log_probs - log_probs.max(axis=1, keepdims=True), -2 * _WORST)
-    scores[quiet] = scores[quiet].clip(-_WORST, -_SPEECH)
-    scores[quiet, BLANK] = 0
-    path = _best_path(scores, labels, words, kinds, np.where(breaks, 0, -_MID_LINE))
-    misfits = np.minimum(-scores[np.arange(len(path)), labels[path]], _WORST)
-    owners = np.where(kinds[path] == _GAP, np.where(misfits > _SPEECH, -1, -2), words[path])
+    behind = np.minimum(log_probs.max(axis=1, keepdims=True) - log_probs, 2 * _WORST)
+    behind[quiet] = behind[quiet].clip(_SPEECH, _WORST)
+    behind[quiet, BLANK] = 0
+    weights = _weights(behind.argmin(axis=1), letters)
+    path = _best_path(-behind, weights, labels, words, kinds, window.starts, window.ends)
+    lost = np.minimum(behind[np.arange(len(path)), labels[path]], _WORST)
+    entered = np.diff(path, prepend=-1) != 0
+    misfits = lost * np.maximum(weights, letters[labels[path]] * entered)
+    owners = np.where(kinds[path] == _GAP, np.where(lost > _SPEECH, -1, -2), words[path])
     found, start = [], 0
     for owner, run in groupby(owners.tolist()):
         end = start + len(list(run))
@@ -74,22 +81,36 @@ def fit(
     return found
 
 
+def _weights(best: NDArray[np.intp], letters: NDArray[np.int64]) -> NDArray[np.float64]:
+    """One network gives a whole word a single frame, and another holds each letter for several."""
+    runs = np.cumsum(np.diff(best, prepend=-1) != 0)
+    return np.maximum(1, _FRAMES_A_LETTER * letters[best] / np.bincount(runs)[runs])
+
+
 @numba.njit(cache=True, nogil=True)
 def _best_path(
     scores: LogProbs,
+    weights: NDArray[np.float64],
     labels: NDArray[np.int64],
     words: NDArray[np.int64],
     kinds: NDArray[np.int64],
-    edges: NDArray[np.float64],
+    starts: NDArray[np.float64],
+    ends: NDArray[np.float64],
 ) -> NDArray[np.int64]:
-    best = np.where(kinds == _GAP, edges[words], -np.inf)
+    best = np.where(kinds == _GAP, -starts[words], -np.inf)
+    gaps = np.flatnonzero(kinds == _GAP)
     came_from = np.empty((len(scores), len(labels)), np.int32)
     for frame in range(len(scores)):
         entries, sources = _entries(best, words, kinds)
         for state in range(len(labels) - 1, -1, -1):  # So `best` below is the last frame's.
             score, source = best[state], state
             if kinds[state] & (_GAP | _FIRST):
-                if entries[words[state]] > score:
+                # A token that is held on is not said twice.
+                repeats = kinds[state] != _GAP and labels[sources[words[state]]] == labels[state]
+                gap = gaps[words[state]]
+                if repeats and best[gap] > score:
+                    score, source = best[gap], gap
+                elif not repeats and entries[words[state]] > score:
                     score, source = entries[words[state]], sources[words[state]]
             else:
                 leaps = labels[state] != BLANK and labels[state] != labels[state - 2]
@@ -97,10 +118,11 @@ def _best_path(
                     if best[earlier] > score:
                         score, source = best[earlier], earlier
             heard = scores[frame, labels[state]]
-            best[state] = score + (max(heard, -_UNWRITTEN) if kinds[state] == _GAP else heard)
+            heard = max(heard, -_UNWRITTEN) if kinds[state] == _GAP else heard
+            best[state] = score + weights[frame] * heard
             came_from[frame, state] = source
     entries, sources = _entries(best, words, kinds)
-    path, state = np.empty(len(scores), np.int64), sources[(entries + edges).argmax()]
+    path, state = np.empty(len(scores), np.int64), sources[(entries - ends).argmax()]
     for frame in range(len(scores) - 1, -1, -1):
         path[frame], state = state, came_from[frame, state]
     return path

@@ -1,3 +1,4 @@
+import gzip
 import json
 import threading
 from functools import partial
@@ -256,3 +257,13 @@ def test_snr_and_codec_reach_the_cuts(tmp_path, record, write, run):
     known = [cut.supervisions[0].custom for cut in read_cuts(tmp_path / "out", "train")]
     conditions = [(own.get("snr_db"), own.get("codec")) for own in known]
     assert conditions == [(-2.5, "GSM"), (0, None), (None, None)]
+
+
+def test_a_strangers_prepared_folder_runs_no_command(tmp_path, record, write, run):
+    record("a.wav")
+    run(write("t.csv", "audio,text", "a.wav,x"))
+    manifest = tmp_path / "out/cuts_train.jsonl.gz"
+    cut = json.loads(gzip.decompress(manifest.read_bytes()))
+    cut["recording"]["sources"][0] |= {"type": "command", "source": "audio/0/0.wav"}
+    manifest.write_bytes(gzip.compress(json.dumps(cut).encode()))
+    assert read_cuts(tmp_path / "out", "train")[0].load_audio().shape == (1, 8000)

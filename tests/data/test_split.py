@@ -61,3 +61,9 @@ def test_the_speaker_of_most_of_the_corpus_stays_in_train(main):
 def test_a_fraction_of_zero_makes_no_set():
     assert set(split(corpus(10, 2, 10), 0.05, 0).sets) == {"train", "dev"}
     assert split(corpus(2, 2, 2), 0.05, 0.05) is None
+
+
+def test_agent_and_customer_are_no_names_so_whole_calls_are_held_out():
+    roles = ["Agent", "Customer", "IVR"]
+    entries = [Entry(f"u{n}", "", Path(), f"call{n // 3}", roles[n % 3]) for n in range(30)]
+    assert split(entries, 0.1, 0.1).unit == "recording"
