@@ -164,7 +164,8 @@ def _train_pieces(counts: dict[str, int], scripts: Iterable[str], pieces: int) -
     smallest = len(letters) + 2  # With <unk> and the word-start mark.
     model = io.BytesIO()
     SentencePieceTrainer.train(
-        sentence_iterator=(word for word, count in sorted(counts.items()) for _ in range(count)),
+        sentence_iterator=(f"{word}\t{count}" for word, count in sorted(counts.items())),
+        input_format="tsv",
         model_writer=model,
         model_type="bpe",
         vocab_size=max(pieces + 1, smallest) if len(counts) > len(letters) else smallest,
