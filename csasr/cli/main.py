@@ -50,6 +50,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 1
     except (CsasrError, OSError) as error:
         if isinstance(error, OSError) and error.errno in DISK_FULL:
+            sys.unraisablehook = lambda _: None  # NumPy 1's archives fail again as they are freed.
             cause = f"{error.filename or 'The output'} cannot be written: {error.strerror}"
             error = InterruptionError(f"{cause}. Make room.")
         print(f"csasr: {error}", file=sys.stderr)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from csasr.errors import CsasrError
-from csasr.files import check_replaceable, read_text, replacing
+from csasr.files import DISK_FULL, check_replaceable, read_text, replacing
 from csasr.text.tokens import TokenTable
 
 
@@ -53,6 +53,8 @@ class FolderFormat:
                 if folder.exists():
                     shutil.copytree(folder, partial, symlinks=True, ignore=ours, dirs_exist_ok=True)
         except OSError as error:
+            if error.errno in DISK_FULL:
+                raise
             raise CsasrError(f"{folder}: cannot be written: {error.strerror or error}") from error
 
     def write_header(self, folder: Path, token_digest: str, fields: Mapping[str, Any]) -> None:

@@ -1,6 +1,7 @@
 """Speak many prompts in parallel, keeping what an earlier run finished."""
 
 import hashlib
+import io
 import json
 import logging
 import multiprocessing
@@ -106,7 +107,10 @@ def _speak(folder: Path, prompt: Prompt) -> str | None:
         speech = prompt.speak(np.random.default_rng(int(name, 16)))
     except UnspeakableError as error:
         return f"Left out {prompt}: {error}."
-    soundfile.write(folder / f"{name}.flac", speech.samples.clip(-1, 1), SAMPLE_RATE)
+    flac = io.BytesIO()  # libsndfile does not tell of a disk that fills as it closes a file.
+    soundfile.write(flac, speech.samples.clip(-1, 1), SAMPLE_RATE, format="FLAC")
+    with replacing(folder / f"{name}.flac") as new:
+        new.write_bytes(flac.getvalue())
     # The row comes last, so that it shows the audio to be whole.
     with replacing(folder / f"{name}.json") as new:
         new.write_text(json.dumps(speech.row, ensure_ascii=False), encoding="utf-8")
