@@ -51,7 +51,7 @@ class ConformerCtc(nn.Module):
         super().__init__()
         config, width = info.config, info.feature_width
         self.stride, self.input_dropout = info.stride, config.input_dropout
-        self.bins = config.fbank.num_bins
+        self.bins, self.lag = config.fbank.num_bins, info.lag_frames
         self.register_buffer("feature_mean", torch.zeros(width))
         self.register_buffer("feature_std", torch.ones(width))
         self.register_buffer("priors", torch.full((len(tokens),), 1 / len(tokens)))
@@ -100,21 +100,29 @@ class ConformerCtc(nn.Module):
     ) -> NetworkOutput:
         """Run on padded (batch, frames, width) features.
 
-        With `chunking`, no output depends on features past its chunk and the look-ahead.
+        With `chunking`, no output depends on features past its chunk and the look-ahead. With a
+        lag, output frame t is the network's frame t + lag, and it lies in the chunk of that.
         """
         x = (features - self.feature_mean) / self.feature_std
         if self.training and self.input_dropout:
             x = x * functional.dropout(torch.ones_like(x[:, :1]), self.input_dropout)
+        if self.lag:  # The last frames need something to follow them: here, the features' mean.
+            heard = torch.arange(x.shape[1], device=x.device) < lengths[:, None]
+            x = functional.pad(x * heard[..., None], (0, 0, 0, self.lag * self.stride))
         x = self.norm(self._subsample(x).float())
         lengths = torch.div(lengths, self.stride, rounding_mode="floor")
-        first_mask, mask = attention_masks(lengths, x.shape[1], chunking)
+        first_mask, mask = attention_masks(lengths + self.lag, x.shape[1], chunking)
         languages = []
         for number, block in enumerate(self.blocks, start=1):
             x = block(x, first_mask if number == 1 else mask)
             if str(number) in self.language_heads:
                 x, log_probs = self.language_heads[str(number)](x)
-                languages.append(log_probs)
-        return NetworkOutput(self.output(x).float().log_softmax(-1), languages, lengths)
+                languages.append(self._on_time(log_probs))
+        tokens = self.output(self._on_time(x)).float().log_softmax(-1)
+        return NetworkOutput(tokens, languages, lengths)
+
+    def _on_time(self, x: Tensor) -> Tensor:
+        return x[:, self.lag :] if self.lag else x
 
     def _subsample(self, x: Tensor) -> Tensor:
         if self.prosody is None:

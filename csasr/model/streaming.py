@@ -21,12 +21,14 @@ class StreamingNetwork(nn.Module):
         window: The feature frames of a chunk and its look-ahead.
         ring_shape: One call's keys, or values, in one block: (heads, frames, head dim). It holds
             whole chunks, and chunk `n` of the call replaces the one at `n % ring_chunks`.
+        lag: The scores come this many frames late. Until then, they are blank.
         past_sizes: How many numbers each convolution keeps of one call.
     """
 
     def __init__(self, network: ConformerCtc, prior_scale: float, chunking: Chunking) -> None:
         super().__init__()
         self.network, self.prior_scale = copy.deepcopy(network).cpu().eval(), prior_scale
+        self.lag, self.network.lag = network.lag, 0
         self.chunking = chunk, history, look_ahead = chunking
         self.window = (chunk + look_ahead) * network.stride
         self.ring_chunks = max(1, -(-history // chunk))
@@ -62,11 +64,19 @@ class StreamingNetwork(nn.Module):
             past.old = old
         # The lengths only make masks, which the twins do without.
         log_probs = self.network(features, lengths=steps).tokens
+        scores = self.network.search_scores(log_probs, self.prior_scale)
         return (
-            self.network.search_scores(log_probs, self.prior_scale),
+            self._blank_at_first(scores, steps) if self.lag else scores,
             [part for attention in self._attentions for part in attention.new],
             [past.new for past in self._pasts],
         )
+
+    def _blank_at_first(self, scores: Tensor, steps: Tensor) -> Tensor:
+        """Training never sees the frames before the lag is over, so they could hold anything."""
+        chunk = self.chunking.chunk
+        early = steps[:, None] * chunk + torch.arange(chunk) < self.lag
+        blank = -1e4 * (torch.arange(len(self.network.priors)) > 0)
+        return torch.where(early[..., None], blank, scores)
 
     @torch.no_grad()
     def _cache_pasts(self) -> list["_CachedPast"]:

@@ -100,7 +100,7 @@ class ChunkingConfig(Settings):
     """Attention as in a live call, in seconds. A pretrained front end still hears the whole cut."""
 
     chunk: float = Field(0.16, ge=0.04, le=30)
-    history: float = Field(2.56, ge=0, le=30)
+    history: float = Field(1.28, ge=0, le=30)
     look_ahead: float = Field(0.0, ge=0, le=2)
 
 

@@ -22,6 +22,9 @@ class ModelConfig(Settings):
     prosody: bool = False
     # Output frames per second. Unset, it is 25 unless over 0.5% of cuts are then too short.
     frame_rate: Literal[25, 50] | None = None
+    # A network that is trained in chunks gives each token after it has heard it. Its output is
+    # moved back by this many seconds, so that words keep their times.
+    lag: float = Field(0.0, ge=0, le=1)
     subsampling_channels: int = Field(32, ge=1, le=1024)
     dim: int = Field(256, ge=8, le=4096)
     blocks: int = Field(12, ge=1, le=100)

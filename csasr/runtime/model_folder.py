@@ -38,6 +38,10 @@ class ModelInfo(Settings):
         """Feature frames for each output frame."""
         return (50 if self.config.encoder else 100) // self.frame_rate
 
+    @property
+    def lag_frames(self) -> int:
+        return round(self.config.lag * self.frame_rate)
+
 
 class Tuning(Settings):
     """`tuning.json`: the decoding settings that won on the dev set."""

@@ -45,6 +45,8 @@ class StreamingModel:
         self._chunk, _, self._look_ahead = self.config.frames(self._info.frame_rate)
         self.chunk_seconds = self._chunk / self._info.frame_rate
         self.look_ahead_seconds = self._look_ahead / self._info.frame_rate
+        self.lag_frames = self._info.lag_frames  # The scores come this late, after blanks.
+        self.lag_seconds = self.lag_frames / self._info.frame_rate
         self._shapes = {source.name: source.shape[1:] for source in self._session.get_inputs()}
         self._pools: list[CachePool] = []
 

@@ -67,13 +67,22 @@ def test_a_chunk_hears_its_look_ahead_and_no_more(tokenizer, frame_rate, chunkin
 
 
 @settings(max_examples=10)
-@given(st.integers(4, 90), st.sampled_from([(), (Chunking(3, 4, 2),)]))
-def test_padding_changes_nothing(tokenizer, frames, chunks):
-    model = make_model(tokenizer, **SMALL)
+@given(st.integers(4, 90), st.sampled_from([(), (Chunking(3, 4, 2),)]), st.sampled_from([0, 0.2]))
+def test_padding_changes_nothing(tokenizer, frames, chunks, lag):
+    model = make_model(tokenizer, **SMALL, lag=lag)
     features = random_features(model, 2, 100)
     alone = run(model, features[:1, :frames], [frames], *chunks).tokens
     batched = run(model, features, [frames, 100], *chunks)
     torch.testing.assert_close(batched.tokens[:1, : batched.lengths[0]], alone, atol=1e-4, rtol=0)
+
+
+def test_a_lag_moves_tokens_and_languages_back_and_keeps_their_number(tokenizer):
+    models = [make_model(tokenizer, **SMALL, lag=lag) for lag in (0, 0.2)]
+    features = random_features(models[0], 1, 80)
+    late, moved = (run(model, features, [80], Chunking(4, 8)) for model in models)
+    assert moved.lengths == late.lengths == moved.tokens.shape[1]
+    for before, after in (late.tokens, moved.tokens), (late.languages[0], moved.languages[0]):
+        torch.testing.assert_close(after[:, :-5], before[:, 5:], atol=1e-4, rtol=0)
 
 
 @pytest.mark.parametrize("inject", [True, False])
@@ -94,14 +103,14 @@ def test_the_search_sees_tags_as_blank(tokenizer):
     assert not folded[:, 1:4].any()
 
 
-@pytest.mark.parametrize("frame_rate", [25, 50])
+@pytest.mark.parametrize(("frame_rate", "lag"), [(25, 0), (50, 0.1)])
 @pytest.mark.parametrize("front_end", ["fbank", "prosody", "whisper"])
 def test_onnx_gives_torchs_scores_from_the_same_samples(
-    tokenizer, tiny_whisper, tmp_path, frame_rate, front_end
+    tokenizer, tiny_whisper, tmp_path, frame_rate, lag, front_end
 ):
     encoder = {"name": str(tiny_whisper)} if front_end == "whisper" else None
     model = make_model(
-        tokenizer, frame_rate, **SMALL, encoder=encoder, prosody=front_end == "prosody"
+        tokenizer, frame_rate, **SMALL, lag=lag, encoder=encoder, prosody=front_end == "prosody"
     )
     model.network.priors.copy_(torch.randn(len(tokenizer.tokens)).softmax(0))
     model.save(tmp_path)

@@ -34,6 +34,7 @@ def folder(tokenizer, tmp_path_factory):
 @example(25, Chunking(5, 12, 5), [160, 999], {"prosody": True})
 @example(50, Chunking(4, 7, 0), [160, 999], {"prosody": True, "language_scale": 0.5})
 @example(50, Chunking(1, 3, 2), [1, 4000], {"kernel": 1})
+@example(25, Chunking(4, 7, 2), [160, 999], {"lag": 0.2})
 def test_cached_streaming_equals_the_masked_full_pass(
     tokenizer, tmp_path_factory, frame_rate, chunking, packets, options
 ):
@@ -45,6 +46,8 @@ def test_cached_streaming_equals_the_masked_full_pass(
     for wave, scores in zip(waves, streamed(streaming, waves, packets), strict=True):
         expected = full_pass(model, wave, chunking)
         assert len(expected) - len(scores) <= chunking.chunk + chunking.look_ahead
+        early, scores = np.split(scores, [streaming.lag_frames])
+        assert (np.exp(early) == np.eye(scores.shape[1])[0]).all()
         np.testing.assert_allclose(scores, expected[: len(scores)], atol=1e-3)
 
 

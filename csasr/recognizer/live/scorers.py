@@ -29,7 +29,8 @@ class ChunkScorer:
 
     def __init__(self, model: StreamingModel) -> None:
         self.model, self.state = model, model.start()
-        self._fed = self._spare = self._scored = 0
+        self._fed = self._spare = 0
+        self._scored, self._early = -round(model.lag_seconds * SAMPLE_RATE), model.lag_frames
         self._offset, self._peak = np.float32(0), 0.0
         self._end: int | None = None
 
@@ -56,6 +57,11 @@ class ChunkScorer:
         if self.missing > 0:
             self.state.feed(np.zeros(self.missing, np.float32))
         self._scored += round(self.model.chunk_seconds * SAMPLE_RATE)
+
+    def end_chunk(self, scores: LogProbs) -> LogProbs:
+        """Drop the frames that come before the turn's first, if the model has a lag."""
+        kept, self._early = scores[self._early :], max(0, self._early - len(scores))
+        return kept
 
 
 class WindowScorer:
@@ -133,5 +139,6 @@ def score(scorers: Sequence[Scorer]) -> dict[Scorer, LogProbs]:
             scorer.begin_chunk()
             batches.setdefault(scorer.model, []).append(scorer)
     for model, batch in batches.items():
-        scores.update(zip(batch, model.step([scorer.state for scorer in batch]), strict=True))
+        chunks = model.step([scorer.state for scorer in batch])
+        scores |= {one: one.end_chunk(own) for one, own in zip(batch, chunks, strict=True)}
     return scores
