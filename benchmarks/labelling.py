@@ -5,7 +5,9 @@ python benchmarks/labelling.py work/starter/data/corpus --set test
 
 import argparse
 import time
+import tracemalloc
 from collections import Counter
+from dataclasses import replace
 from itertools import accumulate
 from pathlib import Path
 from random import Random
@@ -93,6 +95,27 @@ def measure_labelling(clips, passages, model, thresholds):
         print(f"min confidence {threshold:g}: {share:.0f}% of words kept, {errors} wrong")
 
 
+def measure_length(clips, seconds, passages, model):
+    """Align the call said over and over, without running the network again."""
+    aligner, lines = Aligner(model), [Line(clip.text) for clip in clips]
+    for minutes in 6, 60:
+        times = round(60 * minutes / seconds)
+        repeated = (later(one, n * round(seconds + 1)) for n in range(times) for one in passages)
+        tracemalloc.start()
+        started = time.process_time()
+        segments = judge_alignment(aligner.align(repeated, lines * times))
+        spent, peak = time.process_time() - started, tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        kept = sum(len(segment.text.split()) for segment in segments if not segment.problem)
+        print(f"{times} times over: {spent:.1f} CPU s, {peak / 1e6:.0f} MB, {kept} words kept")
+
+
+def later(passage, seconds):
+    segment = replace(passage.segment, start=passage.segment.start + seconds * SAMPLE_RATE)
+    transcript = passage.transcript.shifted(seconds)
+    return replace(passage, start=passage.start + seconds, transcript=transcript, segment=segment)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path, help="the starter's stage 0")
@@ -107,6 +130,7 @@ def main():
     print(f"{len(clips)} clips, {ends[-1]:.0f} s, in {time.process_time() - started:.0f} CPU s")
     measure_segmenting(clips, ends, passages, model, (8, 12, 20))
     measure_labelling(clips, passages, model, (0, 0.8, 0.85, 0.9))
+    measure_length(clips, ends[-1], passages, model)
 
 
 if __name__ == "__main__":

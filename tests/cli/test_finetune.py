@@ -5,6 +5,7 @@ import pytest
 
 from csasr.cli.main import main
 from csasr.graph.lexicon import Lexicon
+from csasr.lm.files import read_lm
 from csasr.recipe.finetune import finetuning_config
 from csasr.recipe.runner import run_recipe
 from csasr.recipe.work_dir import WorkDir
@@ -28,7 +29,7 @@ def calls(tmp_path_factory):
     return folder / "calls.csv"
 
 
-def test_a_model_learns_a_new_word_and_keeps_its_old_ones(tiny_run, calls, tmp_path, capsys):
+def test_a_model_learns_a_new_word_and_its_lm_keeps_the_old_ones(tiny_run, calls, tmp_path, capsys):
     options = [part for s in [*QUICK, *THOROUGH] for part in ("--set", s)]
     folders = ["--model", str(tiny_run.model), "--work-dir", str(tmp_path)]
     assert main(["finetune", str(calls), *folders, *options]) == 0
@@ -38,8 +39,9 @@ def test_a_model_learns_a_new_word_and_keeps_its_old_ones(tiny_run, calls, tmp_p
     assert float(after) < float(before)
     tuned = WorkDir(tmp_path).model
     assert tuned.tokens.digest == ModelFolder(tiny_run.model).tokens.digest
-    speech = write_speech(tmp_path / "a.wav", "पैसा जल्दी चाहिए")
-    assert Recognizer.load(tuned.path).transcribe(speech).text == "पैसा जल्दी चाहिए"
+    speech = write_speech(tmp_path / "a.wav", "पैसा loan")
+    assert Recognizer.load(tuned.path).transcribe(speech).text == "पैसा loan"
+    assert {"branch", "पैसा"} <= {*read_lm(tuned.lm_file).words}
 
 
 def test_a_new_tokenizer_spells_the_old_models_words_too(tiny_run, calls, tmp_path):

@@ -70,6 +70,8 @@ def test_a_vendors_workbook_and_its_csv_export_are_read_through_a_layout(tmp_pat
         ((time(1, 23), "h:mm:ss"), 4980),  # and of 1:23:00.
         (83.5, 83.5),
         ("01:23", 83),
+        ("1,062.5", 1062.5),
+        ("1.062,5", 1062.5),
     ],
 )
 def test_times_are_what_was_typed(tmp_path, cell, seconds):

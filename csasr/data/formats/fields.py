@@ -12,6 +12,7 @@ _CLOCK = re.compile(r"(?:(\d+):)?(\d+):(\d+(?:[.,]\d+)?)")
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d{1,2})?", re.IGNORECASE)
 # `1,500` is left out: it may be one and a half, or fifteen hundred.
 _DECIMAL_COMMA = re.compile(r"-?\d+,(\d{1,2}|\d{4,})|0,\d+")
+_THOUSANDS = re.compile(r"\d{1,3}([\s.,])\d{3}(?!\1)[.,]\d+")  # Only with decimals is it plain.
 _PATHS_TO_TRY = 200
 _LONGEST_NUMBER = 40
 
@@ -20,6 +21,8 @@ def parse_seconds(value: str, unit: float = 1) -> float:
     """Read `1:23.5`, `00:01:23.5`, or a number of units such as `83.5` or `83,5`."""
     if len(value) > _LONGEST_NUMBER:
         raise ValueError(f"'{value:.40}...' is not a time")
+    if grouped := _THOUSANDS.fullmatch(value):
+        value = value.replace(grouped[1], "")
     if _NUMBER.fullmatch(value) or _DECIMAL_COMMA.fullmatch(value):
         return round(unit * float(value.replace(",", ".")), 9)
     if clock := _CLOCK.fullmatch(value):
