@@ -10,6 +10,8 @@ import torch
 from torch import distributed, nn
 from torch.nn.parallel import DistributedDataParallel
 
+from csasr.errors import CsasrError
+
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
@@ -29,7 +31,9 @@ class Team:
     @staticmethod
     def join() -> "Team":
         """Connect the processes that torchrun started, and give each its own GPU."""
-        if torch.cuda.is_available():
+        if gpus := torch.cuda.is_available() and torch.cuda.device_count():
+            if int(os.environ["LOCAL_WORLD_SIZE"]) > gpus:
+                raise CsasrError(f"This host has {gpus} GPUs. Set --nproc_per_node to {gpus}.")
             torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
         distributed.init_process_group("gloo", timeout=_LONGEST_WAIT)
         return Team.current()
@@ -43,7 +47,7 @@ class Team:
 
     def leave(self) -> None:
         if self.size > 1:
-            distributed.barrier()
+            self.gather(None)
             distributed.destroy_process_group()
 
     @property
