@@ -16,10 +16,12 @@ from csasr.data.noise import add_noise
 from csasr.files import read_lines
 from csasr.scoring.score import Scores, score
 from csasr.scoring.utterances import Utterance
+from csasr.text.normalise import normalise
 
 # The starter model is not trained on these.
 HELD_OUT_NOISE = ("coffee-shop", "city", "train", "esc10-baby-cry")
 SNR_DB = 5
+RARE = 2.5  # Zipf frequency in English.
 
 
 class Clip(NamedTuple):
@@ -77,6 +79,23 @@ def long_call(clips: Sequence[Clip], minutes: float) -> Clip:
 def joined(clips: Sequence[Clip]) -> Clip:
     samples = np.concatenate([clip.samples for clip in clips])
     return Clip("call", samples, " ".join(clip.text for clip in clips))
+
+
+def name_in(text: str) -> str:
+    """Return the rarest Latin word, with the neighbours that are likely to belong to it."""
+    from wordfreq import zipf_frequency
+
+    words = normalise(text)
+    zipfs = [zipf_frequency(word, "en") if word.isascii() else 9 for word in words]
+    first = last = zipfs.index(min(zipfs))
+    while first and (
+        zipfs[first - 1] < RARE or (len(words[first - 1]) < 4 and zipfs[first - 1] < 4)
+    ):
+        first -= 1
+    if last + 1 < len(words) and zipfs[last + 1] < 9:
+        is_whole = len(words[last]) > 3 and zipfs[last] < 3.5
+        last += zipfs[last + 1] < RARE or not is_whole
+    return " ".join(words[first : last + 1])
 
 
 def score_clips(

@@ -19,6 +19,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from call_clips import name_in
 from heard_sets import HeardSet, hear_table, timed
 
 from csasr.files import read_lines
@@ -39,24 +40,6 @@ DISTRACTORS = (
     "dakshina-hi/hi.translit.sampled.train.tsv",
 )
 TIMED_FIRST = 5000  # Before anything is loaded.
-RARE = 2.5  # Zipf frequency in English.
-
-
-def name_in(text: str) -> str:
-    """Return the rarest Latin word, with the neighbours that are likely to belong to it."""
-    from wordfreq import zipf_frequency
-
-    words = text.split()
-    zipfs = [zipf_frequency(word, "en") if word.isascii() else 9 for word in words]
-    first = last = zipfs.index(min(zipfs))
-    while first and (
-        zipfs[first - 1] < RARE or (len(words[first - 1]) < 4 and zipfs[first - 1] < 4)
-    ):
-        first -= 1
-    if last + 1 < len(words) and zipfs[last + 1] < 9:
-        is_whole = len(words[last]) > 3 and zipfs[last] < 3.5
-        last += zipfs[last + 1] < RARE or not is_whole
-    return " ".join(words[first : last + 1])
 
 
 def distractors(data: Path, texts: list[str]) -> list[str]:

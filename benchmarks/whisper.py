@@ -19,7 +19,16 @@ from typing import Any
 
 import numpy as np
 import soundfile
-from call_clips import Clip, joined, long_call, read_clips, score_clips, with_noise, without_speech
+from call_clips import (
+    Clip,
+    joined,
+    long_call,
+    name_in,
+    read_clips,
+    score_clips,
+    with_noise,
+    without_speech,
+)
 from tqdm import tqdm
 from whisper_systems import Csasr, Saved, System, Whisper, timed_run
 
@@ -35,21 +44,6 @@ NAMED_SET = "localities"
 
 Texts = dict[str, list[str]]
 """Each language setting's hypotheses."""
-
-
-def place_name(text: str) -> str:
-    """Return a clip's place name: its rarest Latin word, and a neighbour that belongs to it."""
-    from wordfreq import zipf_frequency
-
-    words = normalise(text)
-    zipfs = {at: zipf_frequency(word, "en") for at, word in enumerate(words) if word.isascii()}
-    rarest = min(zipfs, key=zipfs.__getitem__)
-    parts = {rarest} | {at for at in (rarest - 1, rarest + 1) if zipfs.get(at, 9) < 2.3}
-    if rarest - 1 in zipfs and len(words[rarest - 1]) <= 2:
-        parts.add(rarest - 1)
-    if rarest + 1 in zipfs and (len(words[rarest]) <= 3 or zipfs[rarest] > 3.5):
-        parts.add(rarest + 1)
-    return " ".join(words[at] for at in sorted(parts))
 
 
 def transcribe(
@@ -77,7 +71,7 @@ def best_mer(clips: Sequence[Clip], texts: Texts) -> str:
 
 def names_missed(clips: Sequence[Clip], texts: Texts) -> str:
     def is_missed(clip: Clip, text: str) -> bool:
-        rate = score_clips([clip], [text], [place_name(clip.text)]).rates["b_mer"]
+        rate = score_clips([clip], [text], [name_in(clip.text)]).rates["b_mer"]
         return rate.substitutions + rate.deletions > 0
 
     missed = {key: np.array([*map(is_missed, clips, own)], int) for key, own in texts.items()}
@@ -95,7 +89,7 @@ def report_accuracy(systems: Sequence[System], sets: str, args: argparse.Namespa
     clean = read_clips(args.corpus, sets, args.limit)
     lists: list[list[str] | None] = [None]
     if sets == NAMED_SET and "names" in args.parts:
-        lists.append([place_name(clip.text) for clip in read_clips(args.corpus, sets)])
+        lists.append([name_in(clip.text) for clip in read_clips(args.corpus, sets)])
     conditions = {"": clean} if "clean" in args.parts or len(lists) > 1 else {}
     if "noisy" in args.parts:
         conditions[", noise at 5 dB"] = with_noise(clean, args.noise)

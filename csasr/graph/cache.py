@@ -5,12 +5,11 @@ import logging
 import os
 import shutil
 import tempfile
-import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from csasr.cache import cache_folder
+from csasr.cache import cache_folder, make_room_beside
 from csasr.errors import CsasrError
 from csasr.graph.graph import Graph
 from csasr.text.tokens import TokenTable
@@ -18,7 +17,6 @@ from csasr.text.tokens import TokenTable
 logger = logging.getLogger(__name__)
 
 MOST_GRAPHS, MOST_BYTES = 8, 2_000_000_000
-_ABANDONED_SECONDS = 3600
 _BUILDERS = [Path(__file__).with_name(f"{name}.py") for name in ("build", "lg", "topology")]
 
 
@@ -48,12 +46,4 @@ def _store(graph: Graph, folder: Path) -> None:
         graph.save(Path(scratch, "graph"))
         shutil.rmtree(folder, ignore_errors=True)
         Path(scratch, "graph").rename(folder)
-    count = size = 0
-    for path in sorted(folder.parent.iterdir(), key=lambda path: -path.stat().st_mtime):
-        if path.name.startswith("."):
-            is_spare = time.time() - path.stat().st_mtime > _ABANDONED_SECONDS
-        else:
-            count, size = count + 1, size + sum(file.stat().st_size for file in path.iterdir())
-            is_spare = path != folder and (count > MOST_GRAPHS or size > MOST_BYTES)
-        if is_spare:
-            shutil.rmtree(path, ignore_errors=True)
+    make_room_beside(folder, MOST_GRAPHS, MOST_BYTES)

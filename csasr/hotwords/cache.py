@@ -10,7 +10,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from csasr.cache import cache_folder
+from csasr.cache import cache_folder, make_room_beside
 from csasr.hotwords.phrases import Phrase
 
 MOST_LISTS = 32
@@ -38,8 +38,7 @@ def cached_phrases(key: str, read: Callable[[], list[Phrase]]) -> list[Phrase]:
 def _store(contents: bytes, path: Path) -> None:
     """Move a whole file into place, and remove those that were used longest ago."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as partial:
+    with tempfile.NamedTemporaryFile(prefix=".", dir=path.parent, delete=False) as partial:
         partial.write(contents)
     Path(partial.name).replace(path)
-    for old in sorted(path.parent.iterdir(), key=lambda old: -old.stat().st_mtime)[MOST_LISTS:]:
-        old.unlink(missing_ok=True)
+    make_room_beside(path, MOST_LISTS)

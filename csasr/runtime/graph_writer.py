@@ -1,5 +1,6 @@
 """Writing an ONNX graph node by node, with its weights in a file beside it."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -23,22 +24,36 @@ def quantise(
     return np.rint(matrix / scales).astype(np.int8), scales
 
 
-class GraphWriter:
-    """Weights go to disk as they come, so a model never has to fit in memory twice."""
+class Nodes(ABC):
+    """A run of nodes, whose outputs and constants get names that start with `prefix`."""
 
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    def __init__(self, prefix: str) -> None:
+        self._prefix = prefix
         self._nodes: list[NodeProto] = []
-        self._constants: list[TensorProto] = []
 
     def add(
         self, operator: str, *inputs: str | ArrayLike, name: str = "", **attributes: Any
     ) -> str:
         """Return the output's name. An input is a tensor's name, or else a constant."""
-        names = [x if isinstance(x, str) else self._constant(np.asarray(x)) for x in inputs]
-        output = name or f"node{len(self._nodes)}"
+        output = name or f"{self._prefix}/{len(self._nodes)}"
+        names = [x if isinstance(x, str) else f"{output}/{at}" for at, x in enumerate(inputs)]
+        for own, value in zip(names, inputs, strict=True):
+            if not isinstance(value, str):
+                self._keep(own, np.asarray(value))
         self._nodes.append(helper.make_node(operator, names, [output], **attributes))
         return output
+
+    @abstractmethod
+    def _keep(self, name: str, constant: NDArray[Any]) -> None: ...
+
+
+class GraphWriter(Nodes):
+    """Weights go to disk as they come, so a model never has to fit in memory twice."""
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__("node")
+        self._folder = folder
+        self._constants: list[TensorProto] = []
 
     def save(self, name: str, inputs: Iterable[str], outputs: Iterable[str]) -> Path:
         sources, results = (
@@ -50,13 +65,12 @@ class GraphWriter:
         onnx.save(helper.make_model(graph, opset_imports=opsets, ir_version=9), self._folder / name)
         return self._folder / name
 
-    def _constant(self, array: NDArray[Any]) -> str:
-        tensor = numpy_helper.from_array(array, f"constant{len(self._constants)}")
-        if array.nbytes > _PAGE:
+    def _keep(self, name: str, constant: NDArray[Any]) -> None:
+        tensor, size = numpy_helper.from_array(constant, name), constant.nbytes
+        if size > _PAGE:
             with (self._folder / _WEIGHTS).open("ab") as file:
-                external_data_helper.set_external_data(tensor, _WEIGHTS, file.tell(), array.nbytes)
-                file.write(tensor.raw_data + bytes(-array.nbytes % _PAGE))
+                external_data_helper.set_external_data(tensor, _WEIGHTS, file.tell(), size)
+                file.write(tensor.raw_data + bytes(-size % _PAGE))
             tensor.ClearField("raw_data")
         # A copy, as a cleared message keeps its memory.
         self._constants.append(TensorProto.FromString(tensor.SerializeToString()))
-        return tensor.name

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import onnx
 import onnxruntime
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
-from csasr.runtime.graph_writer import MICROSOFT, quantise
+from csasr.runtime.graph_writer import MICROSOFT, Nodes, quantise
 
 Floats = NDArray[np.float32]
 Weights = dict[str, NDArray[Any]]
@@ -104,21 +104,15 @@ def _faster(node: NodeProto, weights: Weights) -> list[NodeProto]:
     return chain.end(chain.add("Transpose", product, perm=[0, 2, 1]))
 
 
-class _Chain:
-    """The nodes that replace one node. An input is a tensor's name, or else a constant."""
+class _Chain(Nodes):
+    """The nodes that replace one node."""
 
     def __init__(self, old: NodeProto, weights: Weights) -> None:
-        self._target, self._weights = old.output[0], weights
-        self._nodes: list[NodeProto] = []
+        super().__init__(old.output[0])
+        self._weights = weights
 
-    def add(self, operator: str, *inputs: str | ArrayLike, **attributes: Any) -> str:
-        output = f"{self._target}/{len(self._nodes)}"
-        names = [x if isinstance(x, str) else f"{output}/{at}" for at, x in enumerate(inputs)]
-        for name, value in zip(names, inputs, strict=True):
-            if not isinstance(value, str):
-                self._weights[name] = np.asarray(value)
-        self._nodes.append(helper.make_node(operator, names, [output], **attributes))
-        return output
+    def _keep(self, name: str, constant: NDArray[Any]) -> None:
+        self._weights[name] = constant
 
     def multiply(self, rows: str, name: str, matrix: Floats, *bias: Floats) -> str:
         integers = f"{name}/int8", f"{name}/scales"
@@ -127,4 +121,4 @@ class _Chain:
         return self.add("DynamicQuantizeMatMul", rows, *integers, "", *bias, domain=MICROSOFT)
 
     def end(self, result: str) -> list[NodeProto]:
-        return [*self._nodes, helper.make_node("Identity", [result], [self._target])]
+        return [*self._nodes, helper.make_node("Identity", [result], [self._prefix])]
