@@ -13,7 +13,7 @@ from csasr.report.word_graph import Box, WordGraph, likeliest_words
 from csasr.scoring.utterances import Utterance
 
 MAX_SECONDS = 60
-_FULL_WIDTH, _LEAST_SCALE, _MOST_SCALE = 1040, 200, 500
+_FULL_WIDTH, _LEAST_SCALE, _MOST_SCALE = 1040, 160, 500
 _LETTER, _PADDING, _GAP = 7.5, 10, 12
 
 
