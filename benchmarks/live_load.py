@@ -130,6 +130,12 @@ def packets_of(speech: Speech, protocol: str) -> list[bytes]:
     return [media(*packet, "inbound").encode() for packet in enumerate(pieces(speech.mulaw, 160))]
 
 
+def spent(server: Server) -> np.ndarray:
+    """Return the clock, the server's CPU time, and the part of it that went to recognition."""
+    work = server.metric("csasr_work_seconds_total")
+    return np.array([monotonic(), server.cpu_seconds, work])
+
+
 async def trial(server: Server, protocol: str, speeches: list[Speech], seconds: float) -> bool:
     """Print a row for so many calls, and tell whether all were served within the target."""
     calls, rng = [Call(speech) for speech in speeches], Random(0)
@@ -149,9 +155,9 @@ async def trial(server: Server, protocol: str, speeches: list[Speech], seconds: 
         since = monotonic() + RAMP_SECONDS
         running = asyncio.gather(*map(place, calls, packets), return_exceptions=True)
         await asyncio.sleep(RAMP_SECONDS)
-        cpu = server.cpu_seconds
+        before = await asyncio.to_thread(spent, server)
         await asyncio.sleep(seconds)
-        cpu = (server.cpu_seconds - cpu) / seconds
+        elapsed, cpu, work = await asyncio.to_thread(spent, server) - before
         await running
         if protocol == "twilio":
             await socket.close()
@@ -165,7 +171,7 @@ async def trial(server: Server, protocol: str, speeches: list[Speech], seconds: 
     ]
     failed = sum(not call.whole for call in calls)
     row = [protocol, len(calls), failed, len(latencies), in_ms(latencies, 50, 95, 99)]
-    row += [in_ms(delays, 50, 95), f"{cpu:.0%}", in_ms(late, 99)]
+    row += [in_ms(delays, 50, 95), f"{cpu / elapsed:.0%} / {work / elapsed:.0%}", in_ms(late, 99)]
     print("|", " | ".join(map(str, row)), "|", flush=True)
     return not failed and bool(latencies) and 1000 * np.percentile(latencies, 95) <= TARGET_MS
 
@@ -201,7 +207,8 @@ def main() -> None:
         admitted = round(server.metric("csasr_tracks_capacity"))
     print(f"At its start, the server would admit {admitted} tracks.\n")
     print("| Protocol | Calls | Failed | Results | Latency P50 / P95 / P99, ms ", end="")
-    print("| Word delay P50 / P95, ms | Server CPU | Sender late P99, ms |\n" + "| --- " * 8 + "|")
+    print("| Word delay P50 / P95, ms | CPU, all / recogniser | Sender late P99, ms |")
+    print("| --- " * 8 + "|")
     rated, guess = {}, admitted
     gc.disable()  # A collection would make the sender late.
     with start_server(args, *[] if args.calls else LIFTED) as server:

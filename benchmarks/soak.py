@@ -91,6 +91,8 @@ class Soak:
                 await place(id, protocol, speech, self.happens("drops"))
             while id not in self.endings and monotonic() < until + 2 * CALL_SECONDS[1]:
                 await asyncio.sleep(0.05)
+            if self.endings.get(id) == "busy":
+                await asyncio.sleep(1)
 
     def happens(self, fault: str) -> bool:
         self.counts[fault] += (does := self.rng.random() < FAULT_SHARE)
@@ -163,6 +165,7 @@ class Soak:
                     port = self.rng.choice([self.server.port, self.server.audiosocket_port])
                     _, writer = await asyncio.open_connection("127.0.0.1", port)
                     writer.write(self.rng.randbytes(500))
+                    self.counts["connections of garbage"] += 1
                     await asyncio.sleep(1)
                     writer.close()
 
@@ -174,13 +177,14 @@ async def run(server: Server, scripts: list[Script], lines: int, seconds: float)
         socket = await session.ws_connect("/events")
         subscriber, pest = map(asyncio.create_task, (soak.subscribe(socket), soak.pester()))
         calls = asyncio.gather(*(soak.line(began + seconds) for _ in range(lines)))
-        print("| Minute | Calls ended | Memory, MB | Server CPU |\n" + "| --- " * 4 + "|")
+        print("| Minute | Calls ended | Running | Memory, MB | Server CPU |\n" + "| --- " * 5 + "|")
         for _ in range(READINGS):
             cpu = server.cpu_seconds
             await asyncio.sleep(seconds / READINGS)
             share = (server.cpu_seconds - cpu) * READINGS / seconds
-            row = f"{(monotonic() - began) / 60:.1f} | {len(soak.endings)} | {server.megabytes:.0f}"
-            print(f"| {row} | {share:.0%} |", flush=True)
+            running = await asyncio.to_thread(server.metric, "csasr_calls_active")
+            row = f"{(monotonic() - began) / 60:.1f} | {len(soak.endings)} | {running:.0f}"
+            print(f"| {row} | {server.megabytes:.0f} | {share:.0%} |", flush=True)
         await calls
         pest.cancel()
         subscriber.cancel()

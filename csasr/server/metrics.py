@@ -11,6 +11,7 @@ BAD_MESSAGES = Counter("csasr_bad_messages", "Messages of running calls that wer
 TRACKS = Gauge("csasr_tracks_active", "Tracks of running calls.")
 CAPACITY = Gauge("csasr_tracks_capacity", "Talking tracks that the cores are measured to bear.")
 AUDIO = Counter("csasr_audio_seconds", "Audio of calls that has come in.")
+WORK = Counter("csasr_work_seconds", "Time that recognising live calls has taken.")
 FINALS = Counter("csasr_finals", "Final results.")
 UNHEARD = Counter("csasr_finals_unheard", "Finals of telephony calls that nothing listened for.")
 LATENCY = Histogram(

@@ -93,6 +93,7 @@ class Scheduler:
         error = round.exception()
         results, seconds = ([[] for _ in batch], 0.0) if error else round.result()
         now = monotonic()
+        metrics.WORK.inc(seconds)
         if ahead and (spare := self._load.spare()):
             self._ahead_turn = now + seconds * (1 / spare - 1)
         for (track, since), events in zip(batch, results, strict=True):

@@ -1,6 +1,6 @@
 """Twilio's Media Streams, and Exotel's, which have the same events with keys in snake case."""
 
-from base64 import b64decode
+from binascii import a2b_base64
 from collections.abc import Mapping
 from typing import Any
 
@@ -119,7 +119,10 @@ class _Session:
         raise Refusal("The media's encoding must be mu-law, A-law or 16-bit PCM.")
 
     def _hear(self, media: dict[str, Any]) -> Track:
-        packet = b64decode(media["payload"], validate=True)
+        packet = a2b_base64(media["payload"])
+        # It skips stray characters. `b64decode` would find them, but takes five times as long.
+        if len(media["payload"]) != (len(packet) + 2) // 3 * 4:
+            raise Refusal("Its payload is not base64.")
         track = self.call.track(_TRACKS[media.get("track", INBOUND)])
         track.set_format(self._format)
         if (timestamp := media.get("timestamp")) is not None:

@@ -113,8 +113,9 @@ def test_a_path_as_hotwords_is_only_a_phrase_and_as_a_graph_is_refused(server, t
 def test_a_bad_message_is_skipped_and_the_call_goes_on(server, event, members):
     id = new_id()
     garbage = [json.dumps({"event": event, event: members}), b"\xff\xfe", "{"]
+    garbage.append(media(0, bytes(160)).replace("AAAA", "<?!>", 1))
     events = stream_call(server, id, "/twilio", twilio_start(id), *garbage)
-    assert sum(event["type"] == "error" for event in events) >= 2
+    assert sum(event["type"] == "error" for event in events) >= 3
     assert events[-1]["reason"] == "done"
 
 
