@@ -1,7 +1,7 @@
 # What each of the paper's ideas buys. Run with `csasr study`.
 base: baselines.yaml
 arms:
-  base: {seeds: [0, 1, 2]}
+  base: {seeds: [0, 1, 2], against: cascade}
   cascade: {method: cascade, seeds: [0, 1, 2]}
   monolingual: {method: monolingual, seeds: [0, 1, 2]}
 
@@ -38,6 +38,6 @@ arms:
 
   # Less speech gets more epochs, and so as many updates.
   hours-0.36:
-    set: {prepare.train_hours: 0.36, train.epochs: 20, train.align_after: 20}
+    set: {prepare.train_hours: 0.36, train.epochs: 12, train.align_after: 12}
   hours-0.18:
-    set: {prepare.train_hours: 0.18, train.epochs: 40, train.align_after: 40}
+    set: {prepare.train_hours: 0.18, train.epochs: 24, train.align_after: 24}

@@ -24,13 +24,13 @@ model:
   input_dropout: 0.35
   lid_blocks: [1]
 train:
-  epochs: 10
-  align_after: 10
+  epochs: 6
+  align_after: 6
   copies: 2
   batch_seconds: 50
   learning_rate: 0.003
   warmup_share: 0.03
-  gentle_steps: 150
+  gentle_steps: 80
   chunk_prob: 0
 lm:
   token_order: 1
