@@ -3,21 +3,21 @@
 import logging
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager, nullcontext
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from tensorboardX import SummaryWriter
 from torch import Tensor
 from tqdm import tqdm
 
 from csasr.errors import CsasrError
 from csasr.training.checkpoint import drop_previous, resume, save_checkpoint, trained_state
 from csasr.training.config import LoopConfig
+from csasr.training.curves import Curves
 from csasr.training.loading import loading
 from csasr.training.task import Task
 from csasr.training.team import ALONE, Team
@@ -50,14 +50,14 @@ class Trainer:
         self.updater = Updater(task, task.matrices(), config, dtype)
         self.progress = resume(checkpoint, task, self.updater.optimizers)
         self._parallel: Any = team.parallel(task, self.updater.device)
-        self._curves = curves if team.leads else None
-        self._writer: SummaryWriter | None = None
+        self._curves_folder, self._curves = curves if team.leads else None, Curves()
 
     def train(self) -> list[dict[str, float]]:
         """Train to the last epoch, and return each epoch's mean losses."""
         progress = self.progress
         if progress.epoch < self.config.epochs:
-            with _explaining_memory(), self._plotting():
+            self._curves = Curves(self._curves_folder, progress.step + 1)
+            with _explaining_memory(), closing(self._curves):
                 self._try_largest_batches()
                 while progress.epoch < self.config.epochs:
                     self._run_epoch()
@@ -80,8 +80,8 @@ class Trainer:
             total, count = progress.sums.get(name, (0, 0))
             progress.sums[name] = total + value, count + 1
         if progress.step % _PLOT_EVERY == 1:
-            rate = updater.learning_rate(share_done)
-            self._plot("train", losses | {"gradient_norm": norm, "learning_rate": rate})
+            others = {"gradient_norm": norm, "learning_rate": updater.learning_rate(share_done)}
+            self._curves.plot("train", losses | others, progress.step)
         return losses
 
     def _try_largest_batches(self) -> None:
@@ -143,7 +143,7 @@ class Trainer:
         means |= self.task.validate() if self.team.leads else {}
         figures = ", ".join(f"{name} {value:.3f}" for name, value in means.items())
         logger.info("Epoch %d/%d: %s", progress.epoch, config.epochs, figures)
-        self._plot("epoch", means)
+        self._curves.plot("epoch", means, progress.step)
         progress.history.append(means)
         progress.batch, progress.sums = 0, {}
         self._save()
@@ -163,21 +163,8 @@ class Trainer:
 
     def _save(self) -> None:
         if self.team.leads:
+            self._curves.flush()
             save_checkpoint(self.checkpoint, self.task, self.updater.optimizers, self.progress)
-
-    @contextmanager
-    def _plotting(self) -> Iterator[None]:
-        if self._curves:
-            # TensorBoard then drops what a killed run plotted after its last checkpoint.
-            first = self.progress.step + 1
-            self._writer = SummaryWriter(str(self._curves), purge_step=first, flush_secs=30)
-        with self._writer or nullcontext():
-            yield
-
-    def _plot(self, group: str, figures: Mapping[str, float]) -> None:
-        if self._writer:
-            for name, value in figures.items():
-                self._writer.add_scalar(f"{group}/{name}", value, self.progress.step)
 
 
 @contextmanager
