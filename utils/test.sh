@@ -2,5 +2,5 @@
 # Set up the environment if need be, and run the tests. Arguments go to pytest.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-utils/setup.sh --dev
-exec .venv/bin/python -m pytest "$@"
+venv=$(utils/setup.sh --dev)
+exec "$venv/bin/python" -m pytest "$@"

@@ -23,7 +23,7 @@ class Check(NamedTuple):
     optional: bool = False
 
 
-CHECKS = (
+LIGHT = (
     Check("pydantic", "every command", "import csasr.settings"),
     Check("numba", "graphs, search and scoring", "import numba; numba.njit(lambda: 0)()"),
     Check("sentencepiece", "the tokenizer", "import csasr.text.tokenizer"),
@@ -41,9 +41,13 @@ CHECKS = (
         "English words by sound",
         "from csasr.text.loanwords import english_in_devanagari as spell; spell('word')",
     ),
+    Check("av", "audio files", "import csasr.audio.reading, av"),
+    Check("aiohttp", "serve", "import csasr.server.serving"),
+)
+HEAVY = (
     Check(
         "av",
-        "audio files and codecs",
+        "telephone codecs",
         "import typing, numpy; from csasr.data import codecs, config\n"
         "for codec in typing.get_args(config.Codec):\n"
         "    codecs.transcode(numpy.zeros(800, 'float32'), codec)",
@@ -61,12 +65,14 @@ CHECKS = (
         "print('on', best_device(), '(the GPU is too new for this torch)' * unusable)",
     ),
     Check("lhotse", "cuts", "import csasr.data.cuts"),
+    Check("distributed", "Dask", "import csasr.cluster.connection, cryptography"),
     Check(
         "k2",
         "k2's loss and lattice decoding",
         "import torch; from csasr.fsa.ctc import ctc_loss\n"
         "ctc_loss(torch.zeros(1, 2, 2), torch.tensor([2]), [[1]])",
         REMEDY,
+        optional=True,
     ),
     Check("transformers", "rescoring with its LMs", "import transformers", optional=True),
     Check("kaldifeat", "filterbanks in batches on a GPU", "import kaldifeat", optional=True),
@@ -74,6 +80,9 @@ CHECKS = (
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--light", action="store_true", help="check only what recognition needs: no torch"
+    )
     parser.epilog = "The exit status is 1 if anything that is needed does not work."
 
 
@@ -82,7 +91,7 @@ def run(args: argparse.Namespace) -> int:
     print(f"csasr {metadata.version('csasr')}, {python}, {platform.machine()}")
     healthy = True
     with ThreadPoolExecutor(2) as pool:
-        for works, report in pool.map(_examine, CHECKS):
+        for works, report in pool.map(_examine, LIGHT if args.light else LIGHT + HEAVY):
             print(report, flush=True)
             healthy &= works
     print("All is well." if healthy else "Mend what is marked FAILED, from the top.")

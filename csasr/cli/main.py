@@ -55,6 +55,10 @@ def main(argv: Sequence[str] | None = None) -> int:
             error = InterruptionError(f"{cause}. Make room.")
         print(f"csasr: {error}", file=sys.stderr)
         return 1
+    except ModuleNotFoundError as error:
+        remedy = "`csasr doctor` tells what else is missing, and how to mend it"
+        print(f"csasr: this needs {error.name}, which is not installed. {remedy}.", file=sys.stderr)
+        return 1
     except KeyboardInterrupt:
         return 130
 

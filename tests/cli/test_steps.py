@@ -7,6 +7,7 @@ from platform import python_version
 import pytest
 
 from csasr import Recognizer, read_lattices
+from csasr.fsa.install import installed_version
 from tests.tiny_recipe import csasr, json_lines, say, write_speech
 
 TEXT = "मेरा खाता loan branch चाहिए"
@@ -92,7 +93,9 @@ def test_doctor_names_what_is_broken_and_the_remedy(tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     done = csasr("doctor", check=False, cwd=tmp_path)
     failed = [line.split()[1] for line in done.stdout.splitlines() if line.startswith("FAILED")]
-    assert (done.returncode, failed) == (1, ["espeakng-loader", "k2"])
-    for part in "undefined symbol", "It crashed", "utils/setup.sh --repair", "ok        torch":
+    has_k2 = bool(installed_version("k2"))
+    assert (done.returncode, failed) == (1, ["espeakng-loader", *["k2"] * has_k2])
+    assert ("undefined symbol" if has_k2 else "optional  k2") in done.stdout
+    for part in "It crashed", "utils/setup.sh --repair", "ok        torch":
         assert part in done.stdout
     assert python_version() in done.stdout and version("torch") in done.stdout

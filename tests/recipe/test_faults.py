@@ -80,6 +80,14 @@ def test_a_write_that_the_system_refuses_is_named_and_costs_nothing(tiny_run, tm
     assert "up to date" in csasr(*command).stderr
 
 
+def test_a_corpus_script_does_not_outlive_a_killed_run(tmp_path):
+    script = tmp_path / "make.py"
+    script.write_text("import os, time; os.kill(os.getppid(), 9); time.sleep(60); print('alive')")
+    done = csasr("run", "--work-dir", tmp_path / "w", f"--set=corpus.script={script}", check=False)
+    assert done.returncode == -9
+    assert "alive" not in done.stderr
+
+
 def interrupt(monkeypatch, module, name, after):
     """Count the calls of a function, and press Ctrl-C once, in the call that follows `after`."""
     real, calls = getattr(module, name), []

@@ -1,6 +1,8 @@
 """Stage 0: find the user's corpus, or make one."""
 
+import ctypes
 import json
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -12,6 +14,8 @@ from csasr.recipe.config import CorpusConfig, RecipeConfig
 from csasr.recipe.demo.corpus import make_demo_corpus
 from csasr.recipe.stamps import stage_folder
 from csasr.recipe.work_dir import WorkDir
+
+_PR_SET_PDEATHSIG = 1  # From prctl.h.
 
 
 def run(config: RecipeConfig, work: WorkDir) -> None:
@@ -41,5 +45,12 @@ def _make(corpus: CorpusConfig, folder: Path, download: Path) -> None:
         return
     options = {"out": folder, "download": download} | corpus.script_paths | corpus.script_options
     arguments = [f"--{name}={value}" for name, value in options.items()]
-    if subprocess.run([sys.executable, corpus.script, *arguments], stdout=sys.stderr).returncode:
+    command = [sys.executable, str(corpus.script), *arguments]
+    if subprocess.run(command, stdout=sys.stderr, preexec_fn=_end_with_parent).returncode:
         raise CsasrError(f"{corpus.script} failed.")
+
+
+def _end_with_parent() -> None:
+    """A script that outlived a killed run would write into the next run's folders."""
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
