@@ -1,4 +1,4 @@
-"""What cutting at pauses, a bad line and cross-talk cost, against decoding each clip whole.
+"""What cutting at pauses, noise and cross-talk cost, against decoding each clip whole.
 
     python benchmarks/segmenting.py CORPUS NOISE [--model DIR] [--sets dev] [--limit 16]
 
@@ -20,12 +20,6 @@ from csasr.results import Transcript
 from csasr.runtime.named_models import open_model
 from csasr.runtime.onnx_model import OnnxModel
 from csasr.search.decoder import Decoder
-
-FAULTS = {
-    "40 dB quieter": lambda samples: samples / 100,
-    "DC offset of 0.3": lambda samples: 0.7 * samples + 0.3,
-    "clipped, 20 dB over": lambda samples: np.clip(10 * samples / np.abs(samples).max(), -1, 1),
-}
 
 
 def report(label: str, clips: Sequence[Clip], transcripts: Sequence[Transcript]) -> None:
@@ -68,8 +62,6 @@ def main(args: argparse.Namespace) -> None:
     clips = read_clips(args.corpus, args.sets, args.limit)
     heard = whole("Each clip whole, with no segmenter", clips)
     segmented("Each clip", clips)
-    for label, fault in FAULTS.items():
-        segmented(f"Each clip, {label}", [c._replace(samples=fault(c.samples)) for c in clips])
     noisy = with_noise(clips, args.noise)
     whole("Noise at 5 dB, with no segmenter", noisy)
     segmented("Noise at 5 dB", noisy)

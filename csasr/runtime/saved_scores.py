@@ -1,7 +1,5 @@
 """A network's saved outputs: `.npy`, `.npz` and `.safetensors` files, or a folder of them."""
 
-import zipfile
-import zlib
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -9,13 +7,12 @@ from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
-from safetensors import SafetensorError, safe_open
+from safetensors import safe_open
 
 from csasr.errors import CsasrError
 
 SUFFIXES = ".npy", ".npz", ".safetensors"
 _PICKLES = ".pt", ".pth", ".pkl", ".pickle"
-_DAMAGE = (OSError, ValueError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error)
 
 Loader = Callable[[], NDArray[Any]]
 
@@ -60,7 +57,7 @@ def _arrays(path: Path, by_file_name: bool) -> Iterator[tuple[str, Loader]]:
     is_zip = path.suffix.lower() == ".npz"
     try:
         stored: Any = np.lib.npyio.NpzFile(cast(Any, path)) if is_zip else safe_open(path, "numpy")
-    except (*_DAMAGE, SafetensorError) as error:
+    except Exception as error:  # zipfile, NumPy and safetensors share no narrower base.
         yield path.stem, partial(_refuse, f"{path} cannot be read: {error}. Save it again.")
         return
     with stored:
@@ -74,7 +71,7 @@ def _arrays(path: Path, by_file_name: bool) -> Iterator[tuple[str, Loader]]:
 def _matrix(path: Path, load: Loader) -> NDArray[Any]:
     try:
         array = np.asarray(load())
-    except (*_DAMAGE, SafetensorError, TypeError, AttributeError) as error:
+    except Exception as error:
         remedy = "Save it as a plain float32 array: pickles and bfloat16 are not read."
         raise CsasrError(f"{path} cannot be read. {remedy}") from error
     array = array[0] if array.ndim == 3 and len(array) == 1 else array

@@ -96,7 +96,7 @@ def pass_tokens(
         for i in range(count):
             arc = arcs[candidates[i]["arc"]]
             score = candidates[i]["score"] - cutoff
-            slot = (arc["dst"] * 2654435761 >> 12) & mask
+            slot = (np.int64(arc["dst"]) * 2654435761 >> 12) & mask
             while slots[slot] >= 0 and active[slots[slot]] != arc["dst"]:
                 slot = (slot + 1) & mask
             if slots[slot] < 0:
