@@ -37,7 +37,9 @@ from csasr.recognizer.recognizer import Recognizer
 from csasr.runtime.model_folder import ModelFolder
 from csasr.runtime.streaming_model import StreamingModel
 
-LINES = 256
+logger = logging.getLogger(__name__)
+
+LINES = 128
 BEAMS, MAX_ACTIVE, BATCHES = (16, 14, 12, 10), (3000, 300, 100, 30), (8, 16, 32)
 EQUAL_MER = 0.25
 LATENCY = 0.092
@@ -118,7 +120,7 @@ def capacity(side: Ours | Sherpa, spread: int, guess: float, seconds: float) -> 
         lines.run_paced(WARM_UP + seconds)
         waits = [wait for due, wait in lines.latencies if due + wait >= WARM_UP]
         p95 = np.percentile(waits, 95)
-        logging.info("%s, %d lines: P95 %.0f ms", type(side).__name__, count, 1000 * p95)
+        logger.info("%s, %d lines: P95 %.0f ms", type(side).__name__, count, 1000 * p95)
         most, low, high = (count, count, high) if p95 <= LATENCY else (most, low, count)
     return most
 
@@ -134,7 +136,7 @@ def best_sherpa(folder: Path, load: Callable[[Path], Sherpa], spread: int) -> tu
         side = load(network)
         for side.batch in BATCHES:
             spent = cost(Lines(side, LINES, spread), lambda lines: lines.ticks >= 6 * spread)
-            logging.info("%s, batches of %d: %.2f", network.name, side.batch, spent)
+            logger.info("%s, batches of %d: %.2f", network.name, side.batch, spent)
             rows.append((spent, side.batch, network, side))
     _, batch, network, side = min(rows, key=lambda row: row[0])
     side.batch = batch
@@ -176,9 +178,8 @@ def compare(args: argparse.Namespace, scratch: Path) -> None:
     ):
         mer = heard.score([lines.texts[number] for number in range(len(waves))]).mer
         calls = capacity(side, spread, 1000 / total, args.seconds) if args.seconds else "-"
-        print(
-            f"| {name} | {mer:.1f} | {total:.2f} | {total - outside:.2f} | {outside:.2f} | {calls} |"
-        )
+        costs = " | ".join(f"{cost:.2f}" for cost in (total, total - outside, outside))
+        print(f"| {name} | {mer:.1f} | {costs} | {calls} |")
     print(f"\nOf our time outside the network, the voice detector's model takes {detector:.2f}.")
 
 
@@ -188,7 +189,8 @@ def main() -> None:
     parser.add_argument("table", type=Path)
     parser.add_argument("--graph", type=Path)
     parser.add_argument("--seconds", type=float, default=4, help="of each paced run; 0 for none")
-    logging.basicConfig(format="%(message)s", level=logging.INFO)
+    logging.basicConfig(format="%(message)s")
+    logger.setLevel(logging.INFO)
     with tempfile.TemporaryDirectory() as scratch:
         compare(parser.parse_args(), Path(scratch))
 

@@ -58,7 +58,7 @@ class K2Decoder:
             self._hlg.scores, self._scales = torch.from_numpy(scores).to(self.device), scales
 
         frames = [
-            frames_to_search(checked(utterance, self.tokens), self.config.blank_threshold)[0]
+            frames_to_search(checked(utterance, self.tokens), self.config.blank_threshold, False)[0]
             for utterance in log_probs
         ]
         lattices = {}

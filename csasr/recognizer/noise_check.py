@@ -18,6 +18,8 @@ _CERTAIN_IF_CLIPPED = 0.75
 _CLEAR, _CONFIRMED_IF_CLEAR = 0.9, 0.9
 # Fluent speech has about 14 letters and spaces a second. In babble the search finds under 5.
 _FLUENT_WORDS, _FLUENT_SECONDS, _FLUENT_LETTERS_A_SECOND = 3, 0.5, 6
+# The detector hardly hears a whisper. Then more words must keep that rate over the whole segment.
+_FLUENT_WORDS_IF_UNHEARD = 5
 _STEADY_ENERGY_RATIO = 1.5
 
 
@@ -41,5 +43,8 @@ def is_speech(segment: Segment, transcript: Transcript) -> bool:
 
 def _is_fluent(segment: Segment, transcript: Transcript) -> bool:
     seconds = int((segment.activity > _POSSIBLE).sum()) * FRAME / SAMPLE_RATE
-    is_long = len(transcript.words) >= _FLUENT_WORDS and seconds >= _FLUENT_SECONDS
+    is_long = len(transcript.words) >= _FLUENT_WORDS
+    if seconds < _FLUENT_SECONDS:
+        seconds = len(segment.samples) / SAMPLE_RATE
+        is_long = len(transcript.words) >= _FLUENT_WORDS_IF_UNHEARD
     return is_long and len(transcript.text) >= _FLUENT_LETTERS_A_SECOND * seconds

@@ -21,7 +21,7 @@ def best_words(
 ) -> list[tuple[str, str, int, int]]:
     """Return the best path's words, each with its language, first frame and end frame."""
     log_probs = checked(log_probs, tokens)
-    frames, _ = frames_to_search(log_probs, config.blank_threshold)
+    frames, _ = frames_to_search(log_probs, config.blank_threshold, False)
     limit = config.max_active
     active, scores, num_active = np.zeros(limit, np.int32), np.zeros(limit, np.float32), 1
     blocks: list[Links] = [np.empty(0, LINK)]

@@ -1,5 +1,6 @@
 """Checking log-probabilities, and choosing the frames that are worth searching."""
 
+import numba
 import numpy as np
 from numpy.typing import NDArray
 
@@ -8,6 +9,7 @@ from csasr.runtime.windows import LogProbs
 from csasr.text.tokens import BLANK, TokenTable
 
 _FLOOR = np.float32(-1e4)
+_NEGLIGIBLE = 20
 
 
 def checked(log_probs: LogProbs, tokens: TokenTable) -> LogProbs:
@@ -17,7 +19,7 @@ def checked(log_probs: LogProbs, tokens: TokenTable) -> LogProbs:
             f"Log-probabilities of shape {log_probs.shape} do not fit a model of "
             f"{len(tokens)} tokens. Use the graph and tokens of the model that made them."
         )
-    if not (log_probs < -_FLOOR).all():
+    if not log_probs.max(initial=0) < -_FLOOR:
         raise CsasrError(
             "The log-probabilities hold NaN or infinity, or values above 10,000. "
             "Check the audio, and that the model's training did not diverge."
@@ -25,21 +27,31 @@ def checked(log_probs: LogProbs, tokens: TokenTable) -> LogProbs:
     return np.maximum(log_probs, _FLOOR, dtype=np.float32, order="C")
 
 
-def posteriors_of(log_probs: LogProbs, tokens: NDArray[np.intp] | int) -> NDArray[np.float32]:
-    """Return the normalised posterior of one token in each frame."""
-    shifted = log_probs - log_probs.max(axis=1, keepdims=True)
-    # Denormal numbers are slow to compute with.
-    weights = np.exp(np.maximum(shifted, -80))
-    return weights[np.arange(len(weights)), tokens] / weights.sum(axis=1)
+@numba.njit(cache=True, nogil=True)
+def _is_sure_blank(frame: NDArray[np.float32], threshold: float) -> bool:
+    """Tell whether blank's posterior is above the threshold. The scores need not be normalised."""
+    total = 0.0
+    for score in frame:
+        if score > frame[BLANK] - _NEGLIGIBLE:
+            total += np.exp(score - frame[BLANK])
+            if total * threshold >= 1:
+                return False
+    return True
 
 
+@numba.njit(cache=True, nogil=True)
 def frames_to_search(
-    log_probs: LogProbs, threshold: float, after_blank: bool = False
+    log_probs: LogProbs, threshold: float, after_blank: bool
 ) -> tuple[NDArray[np.intp], bool]:
     """Return all frames but those that go on with a run of sure blanks, and whether one is open.
 
     The first of each run stays, to keep repeated tokens apart. `after_blank` is the second result
     for the frames before these.
     """
-    sure = np.concatenate([[after_blank], posteriors_of(log_probs, BLANK) > threshold])
-    return np.flatnonzero(~(sure[1:] & sure[:-1])), bool(sure[-1])
+    frames, count = np.empty(len(log_probs), np.intp), 0
+    for number, frame in enumerate(log_probs):
+        is_blank = _is_sure_blank(frame, threshold)
+        frames[count] = number
+        count += not (is_blank and after_blank)
+        after_blank = is_blank
+    return frames[:count], after_blank

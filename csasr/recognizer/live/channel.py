@@ -64,7 +64,12 @@ class Channel:
             return None
         samples = self.packets.take(self.missing)
         self._at_mark = len(samples) < self.missing
-        return self.tape.append(samples)
+        frames = self.tape.append(samples)
+        # While the search finds words, the detector has nothing to add, and is spared.
+        speech_end = self._utterance and not self._at_mark and self._utterance.flowing_until
+        if speech_end:
+            self.tape.skip(speech_end)
+        return frames[:0] if speech_end else frames
 
     def hear(self, activity: list[Activity]) -> None:
         """Open, feed or close the turn, given the detector's view of those frames."""
@@ -80,7 +85,8 @@ class Channel:
         spare = max(0, tape.end - tape.speech_end - _PADDING)
         self.scorer.feed(tape.samples(self._fed_until, tape.end), spare)
         self._fed_until = tape.end
-        if self._at_mark or tape.judged - tape.speech_end >= self._config.pause * SAMPLE_RATE:
+        is_pause = activity and tape.judged - tape.speech_end >= self._config.pause * SAMPLE_RATE
+        if self._at_mark or is_pause:
             self.scorer.close()
             self._is_closing, self._fed_until = True, tape.end - spare
 

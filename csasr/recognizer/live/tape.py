@@ -42,6 +42,13 @@ class Tape:
                 self.onset = self.judged - FRAME if self.onset is None else self.onset
                 self.speech_end = self.judged
 
+    def skip(self, speech_end: int) -> None:
+        """Go past the frames that `append` returned, as speech is known to reach this place."""
+        frames = (self.end - self.judged) // FRAME
+        self._probabilities += [0.0] * frames
+        self.judged += frames * FRAME
+        self.speech_end = max(self.speech_end, speech_end)
+
     def samples(self, start: int, end: int) -> Samples:
         first, stop = (_WIDTH * (place - self._start) for place in (start, end))
         return np.frombuffer(self._samples[first:stop], np.float32)

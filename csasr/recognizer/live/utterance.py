@@ -19,6 +19,8 @@ from csasr.search.live import LiveSearch
 _WORTH_SHOWING = 0.9
 # Past `max_length`, the gap that ends an utterance shrinks from this to nothing, so quickly.
 _GAP, _SHRINKING, _OVERTIME = 0.3, 3.0, 5.0
+# Fluent speech has tokens at least this often, in seconds.
+_FLOWING = 0.2
 
 
 class Utterance:
@@ -51,6 +53,14 @@ class Utterance:
     def end(self) -> int:
         """The place after the last frame that was searched."""
         return self.start + round(self.search.seconds * SAMPLE_RATE)
+
+    @property
+    def flowing_until(self) -> int | None:
+        """The place after the last token, if words that are believed are coming at this moment."""
+        quiet = self.search.quiet_seconds
+        if self._is_believed and not self._has_previews and quiet < _FLOWING:
+            return self.end - round(quiet * SAMPLE_RATE)
+        return None
 
     def advance(self, log_probs: LogProbs, hotwords: Bias | None) -> None:
         self.search.set_hotwords(hotwords)
