@@ -17,7 +17,7 @@ class Curves:
         self._writer = None
         if folder:
             folder.mkdir(parents=True, exist_ok=True)
-            self._writer = EventsWriter(str(folder.resolve() / "events"))
+            self._writer = EventsWriter(str(folder.resolve() / "events"), f".{time.time_ns()}")
             start = SessionLog(status=SessionLog.START)
             self._writer.write_event(Event(step=first_step, session_log=start))
 
