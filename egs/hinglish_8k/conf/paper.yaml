@@ -18,6 +18,7 @@ model:
   blocks: 12
   lid_blocks: [4, 8]
   inject_posteriors: true
+  prosody: false # Like causal LAL, one of the paper's open problems.
 train:
   batch_seconds: 600
   look_ahead: 0.2
