@@ -17,7 +17,7 @@ from csasr.server.config import ServerConfig
 from csasr.server.meter import Meter
 from csasr.server.options import CallOptions
 from csasr.server.refusal import Refusal
-from csasr.server.warm_up import warm_options
+from csasr.server.warm_up import warm_graph
 from csasr.text.hotwords import read_hotwords
 
 logger = logging.getLogger(__name__)
@@ -65,11 +65,6 @@ class Catalogue:
             raise Refusal(f"There is no such graph. The graphs are: {', '.join(self._editions)}.")
         return self._editions[name or self.names[0]]
 
-    async def warm(self) -> None:
-        """Prepare what only some calls need. Calls may already be running."""
-        for edition in list(self._editions.values()):
-            await asyncio.to_thread(warm_options, edition.recognizer)
-
     async def reload(self, name: str) -> None:
         """Read a graph's folder again. If that fails, the old graph stays."""
         self.edition(name)
@@ -105,10 +100,9 @@ class Catalogue:
 
     def _next(self, old: Edition) -> Edition:
         graph = open_graph(self.model, self._folders[old.name])
-        recognizer = old.recognizer.with_graph(graph)
-        warm_options(recognizer)
-        return self._edition(old.name, old.number + 1, graph, recognizer)
+        return self._edition(old.name, old.number + 1, graph, old.recognizer.with_graph(graph))
 
     def _edition(self, name: str, number: int, graph: Graph, recognizer: Recognizer) -> Edition:
+        warm_graph(recognizer)
         own_bias = recognizer.compile_hotwords(self.own_hotwords)
         return Edition(name, number, graph, recognizer, own_bias)

@@ -74,8 +74,6 @@ async def serve(config: ServerConfig, announce: Callable[[str], None]) -> bool:
     gc.enable()
     logger.info("Room for about %d talking tracks.", min(board.load.capacity, 2 * limits.max_calls))
     announce("\n".join(where))
-    warming = asyncio.create_task(board.catalogue.warm())
-    warming.add_done_callback(lambda _: gc.freeze())
 
     while await signals.get() == signal.SIGHUP:
         for name in board.catalogue.names:
@@ -85,7 +83,6 @@ async def serve(config: ServerConfig, announce: Callable[[str], None]) -> bool:
         listener.close()
     delivered = await _shut_down(board, uploads, routes)
     await runner.cleanup()
-    await warming
     return delivered
 
 

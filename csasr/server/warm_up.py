@@ -20,17 +20,16 @@ _PASSES = 2
 _WORDS = Transcript((Word("दस", "hi", 0, 1), Word("card", "en", 1, 2)))
 
 
-def warm_options(recognizer: Recognizer) -> None:
+def warm_graph(recognizer: Recognizer) -> None:
     """Write in each script and search with hotwords, which make their tables on first use."""
     for script in SCRIPTS:
         write_as(_WORDS, script, digits=True)
     bias = recognizer.compile_hotwords([word.word for word in _WORDS.words])
-    _rehearse([recognizer.stream(bias)], _speech(_WARM_SECONDS))
+    _rehearse([recognizer.stream(bias)], _speech(_WARM_SECONDS))  # The network may load till here.
 
 
 def rehearsed_cost(recognizer: Recognizer) -> Cost:
-    """Warm a recognizer and return what it then takes, in CPU time, which others hardly disturb."""
-    _rehearse([recognizer.stream()], _speech(_WARM_SECONDS))  # The network may load till here.
+    """Return what a warm recognizer takes, in CPU time, which other processes hardly disturb."""
     speech = _speech(_TIMED_SECONDS)
     alone, rounds = _rehearse([recognizer.stream()], speech)
     if not recognizer.streams_natively:
