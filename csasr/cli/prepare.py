@@ -12,6 +12,7 @@ from csasr.data.sources import find_sets
 from csasr.data.store import REPORT_FILE
 from csasr.errors import CsasrError
 
+_BROKEN = ("missing audio", "unreadable audio", "damaged audio", "empty audio")
 _NUMBERS = [
     ("dev_fraction", "SHARE", "of the speakers to hold out as dev; 0 for no such set"),
     ("test_fraction", "SHARE", "of the speakers to hold out as test; 0 for no such set"),
@@ -68,7 +69,7 @@ def run(args: argparse.Namespace) -> int:
         report = prepare(find_sets(args.source) | given, args.out, config, workers=workers)
     print(report.summary())
     print(f"The full report is {args.out / REPORT_FILE}")
-    return 0
+    return int(any(problem.cause in _BROKEN for problem in report.dropped))
 
 
 def _option(name: object) -> str:

@@ -13,6 +13,7 @@ from urllib.request import urlopen
 import numpy as np
 
 from csasr.audio.reading import AudioError, Samples, distinct_channels, read_audio
+from csasr.audio.wav_header import wav_length
 from csasr.data.config import PrepareConfig
 from csasr.data.entries import AudioSource, Command, Entry, Member, Problem, Url
 
@@ -20,6 +21,7 @@ from csasr.data.entries import AudioSource, Command, Entry, Member, Problem, Url
 _SILENCE = 1e-3
 # Seconds of overrun that come from rounded times, and are not worth a report.
 _ROUNDING = 0.011
+_LOST_SECONDS = 0.1  # A file that was cut short by less still has its last word.
 _URL_TIMEOUT = 60
 
 
@@ -68,10 +70,21 @@ def _cut(entry: Entry, audio: Samples, distinct: list[int], config: PrepareConfi
     if duration > config.max_duration:
         detail = f"{duration:g} s. Give start and end times, or raise max_duration."
         raise AudioError(entry.audio, "too long", detail)
+    if entry.text and entry.end is None and _lacks_its_end(entry.audio, length):
+        detail = "the file is shorter than its header says, so it lacks words. Copy it again."
+        raise AudioError(entry.audio, "damaged audio", detail)
     channel = _choose_channel(entry, window, distinct, config.channel)
     if entry.text and not window[channel].any():
         raise AudioError(entry.audio, "silent audio", f"channel {channel} is all zero, {span}.")
     return Segment(entry, window[channel], channel, end - length if end - length > _ROUNDING else 0)
+
+
+def _lacks_its_end(source: AudioSource, seconds: float) -> bool:
+    if not isinstance(source, Path) or not source.is_file():
+        return False
+    with source.open("rb") as file:
+        stated, present = wav_length(file) or (None, 0)
+    return stated is not None and seconds * (stated - present) > _LOST_SECONDS * present
 
 
 def _choose_channel(entry: Entry, window: Samples, distinct: list[int], default: int | None) -> int:

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
 
-# A pair of words that the transcript has more often than this says little about the place.
-_MAX_REPEATS = 30
+# Of a pair that the transcript has more often, only so many places are tried: those most in step.
+_MAX_PLACES = 30
 
 
 def find_anchors(heard: Sequence[str], written: Sequence[str]) -> list[tuple[int, int]]:
@@ -23,8 +23,10 @@ def find_anchors(heard: Sequence[str], written: Sequence[str]) -> list[tuple[int
     links: list[tuple[int, int, int]] = []
     for at, pair in enumerate(pairwise(heard)):
         own = places.get(pair, [])
+        nearest = bisect_left(own, at * len(written) / len(heard))
+        first = max(0, min(nearest - _MAX_PLACES // 2, len(own) - _MAX_PLACES))
         # Backwards, so that two places of one heard pair never join the same chain.
-        for place in reversed(own) if len(own) <= _MAX_REPEATS else ():
+        for place in reversed(own[first : first + _MAX_PLACES]):
             length = bisect_left(ends, place)
             if ends[length : length + 1] != [place]:
                 links.append((at, place, tips[length - 1] if length else -1))

@@ -18,7 +18,7 @@ def corpus(tmp_path, monkeypatch):
 
 
 def test_a_table_becomes_three_sets_and_a_report(tmp_path, capsys):
-    assert main(["prepare", "calls.tsv", "--out", "cuts"]) == 0
+    assert main(["prepare", "calls.tsv", "--out", "cuts"]) == 1  # One file is missing.
     sets = {name: read_cuts(tmp_path / "cuts", name) for name in ("train", "dev", "test")}
     assert sorted(cut.id for cuts in sets.values() for cut in cuts) == list("0123456789")
     assert {(cut.sampling_rate, cut.duration) for cut in sets["train"]} == {(8000, 1)}
@@ -29,6 +29,7 @@ def test_a_table_becomes_three_sets_and_a_report(tmp_path, capsys):
 
 def test_options_reach_the_preparation(tmp_path):
     options = ["--test", "held.csv", "--dev-fraction", "0"]
+    (tmp_path / "10.wav").symlink_to("1.wav")
     assert main(["prepare", "calls.tsv", "--out", "cuts", *options]) == 0
     assert set_names(tmp_path / "cuts") == ["train", "test"]
 

@@ -267,3 +267,12 @@ def test_a_strangers_prepared_folder_runs_no_command(tmp_path, record, write, ru
     cut["recording"]["sources"][0] |= {"type": "command", "source": "audio/0/0.wav"}
     manifest.write_bytes(gzip.compress(json.dumps(cut).encode()))
     assert read_cuts(tmp_path / "out", "train")[0].load_audio().shape == (1, 8000)
+
+
+def test_a_file_that_was_cut_short_is_not_paired_with_its_whole_text(tmp_path, record, write, run):
+    record("a.wav", 2)
+    (tmp_path / "a.wav").write_bytes((tmp_path / "a.wav").read_bytes()[:20_000])
+    cuts, report = run(
+        write("t.csv", "id,audio,start,end,text", "all,a.wav,,,x", "part,a.wav,0,1,x")
+    )
+    assert (list(cuts), causes(report.dropped)) == (["part"], {"all": "damaged audio"})

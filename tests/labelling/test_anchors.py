@@ -22,3 +22,8 @@ def test_the_chain_is_a_longest_common_subsequence_of_word_pairs(heard, written)
     assert len(chain) == longest(0, 0)
     assert all(heard[i : i + 2] == written[j : j + 2] for i, j in chain)
     assert all(a[0] < b[0] and a[1] < b[1] for a, b in pairwise(chain))
+
+
+def test_a_script_that_is_read_over_and_over_is_anchored_throughout():
+    words = 200 * ["your", "call", "matters"]
+    assert find_anchors(words, words) == [(at, at) for at in range(len(words) - 1)]

@@ -205,7 +205,10 @@ def test_mucs_runs_at_16_khz_and_prints_the_published_figures(tmp_path, capfd):
     assert main(["align", str(work.sources()["test"]), *model]) == 0
     ends = [json.loads(line)["words"][-1]["end"] for line in capfd.readouterr().out.splitlines()]
     assert len(ends) == 3 and max(ends) <= 2
-    assert main(["transcribe", str(work.cuts / "audio"), *model, "--graph", str(work.graph)]) == 1
+    model += ["--graph", str(work.graph)]
+    assert main(["decode", str(work.cuts), "--set", "test", "--engine", "own", *model]) == 0
+    assert len(capfd.readouterr().out.splitlines()) == 3
+    assert main(["transcribe", str(work.cuts / "audio"), *model]) == 1
     assert "is a 16 kHz model" in capfd.readouterr().err
 
 
