@@ -19,6 +19,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
 from random import Random
+from socket import SHUT_WR
 from time import monotonic
 from typing import NamedTuple
 
@@ -29,6 +30,7 @@ from live_calls import Speech, add_arguments, paced, read_table, start_server, t
 from live_server import (
     AUDIO,
     HANG_UP,
+    PACKET_SECONDS,
     Server,
     audiosocket_start,
     exotel_start,
@@ -87,7 +89,7 @@ class Soak:
             id, protocol = str(uuid.uuid4()), self.rng.choice(PROTOCOLS)
             speech, self.expected[id] = self.rng.choice(self.scripts)
             place = self.audiosocket_call if protocol == "audiosocket" else self.websocket_call
-            with suppress(ConnectionError):  # It was refused, or else it will have lost finals.
+            with suppress(OSError):  # It was refused, or else it will have lost finals.
                 await place(id, protocol, speech, self.happens("drops"))
             while id not in self.endings and monotonic() < until + 2 * CALL_SECONDS[1]:
                 await asyncio.sleep(0.05)
@@ -129,7 +131,10 @@ class Soak:
             if drop and protocol == "vosk" and self.happens("garbage"):
                 await socket.send_str(self.rng.randbytes(20).hex())
             elif drop:
-                socket.get_extra_info("socket").shutdown(1)  # With no closing frame.
+                await asyncio.sleep(PACKET_SECONDS)  # The last packet is still to be written.
+                if connection := socket.get_extra_info("socket"):
+                    with connection.dup() as plain:
+                        plain.shutdown(SHUT_WR)  # With no closing frame.
             else:
                 await socket.send_str('{"eof" : 1}' if protocol == "vosk" else '{"event": "stop"}')
             replies = await listening
