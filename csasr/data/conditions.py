@@ -22,7 +22,7 @@ def noisy_sets(
     numbers: Iterator[int],
 ) -> dict[str, list[Clip]]:
     """Write a set such as `test-snr5` for each SNR. A cut has the same noise in all of them."""
-    noises, made = NoiseBank(config.noise_dir), {}
+    noises, made = NoiseBank(config.noise_dir), dict[str, list[Clip]]()
     for name in dict.fromkeys(config.sets):
         if name not in sets:
             raise CsasrError(f"prepare.conditions.sets: '{name}' is not one of {', '.join(sets)}.")

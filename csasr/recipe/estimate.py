@@ -137,7 +137,7 @@ def _try_training(config: RecipeConfig, trial: WorkDir) -> tuple[str, float, flo
     epoch = task.batches(trainer.progress, 1)
     once, epoch.gentle_batches = time.perf_counter() - started, 0
     task.train()
-    paces, deadline = [], time.perf_counter() + _TRIAL_SECONDS
+    paces, deadline = list[float](), time.perf_counter() + _TRIAL_SECONDS
     while len(paces) < 2 or (len(paces) < _MAX_UPDATES and time.perf_counter() < deadline):
         started = time.perf_counter()
         batch = epoch[len(paces) % len(epoch)]
