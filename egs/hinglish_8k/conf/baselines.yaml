@@ -37,6 +37,5 @@ lm:
 decode:
   methods: [ctc-greedy-search, 1best, monolingual, cascade]
   engine: own
-  prior_scales: [0]
   lm_scales: [0.3, 1.1, 3.0]
   word_bonuses: [-8, 2, 8]
