@@ -39,6 +39,7 @@ from live_server import (
     pieces,
     twilio_start,
 )
+from rapidfuzz.distance import Levenshtein
 
 from csasr import Recognizer
 from csasr.recognizer.live.events import Final
@@ -198,13 +199,14 @@ async def run(server: Server, scripts: list[Script], lines: int, seconds: float)
 
 def compare(name: str, expected: dict[str, list[Said]], got: dict[str, list[Said]]) -> int:
     """Print a row for one outlet, and return how many finals it lost."""
-    count = lost = changed = 0
+    count = lost = words = changed = 0
     for id, finals in expected.items():
         own = got.get(id, [])
         count += len(finals)
         lost += sum(not any(a.start <= b.end and b.start <= a.end for b in own) for a in finals)
-        changed += " ".join(a.text for a in finals) != " ".join(b.text for b in own)
-    print(f"| {name} | {len(expected)} | {count} | {lost} | {changed} |")
+        wanted, given = (" ".join(said.text for said in side).split() for side in (finals, own))
+        words, changed = words + len(wanted), changed + Levenshtein.distance(wanted, given)
+    print(f"| {name} | {len(expected)} | {count} | {lost} | {changed} of {words} |")
     return lost
 
 
@@ -232,7 +234,7 @@ def main() -> int:
         faults = server.log.count(" in the server:")
     print(f"\nFaults made: {dict(soak.counts)}. Endings: {dict(Counter(soak.endings.values()))}.")
     print(f"{prompt:.1%} of results took the server at most 92 ms. It logged {faults} failures.")
-    print("\n| Outlet | Calls | Finals | Lost | Calls with other words |\n" + "| --- " * 5 + "|")
+    print("\n| Outlet | Calls | Finals | Lost | Words that differ |\n" + "| --- " * 5 + "|")
     admitted = {id: own for id, own in soak.expected.items() if soak.endings.get(id) != "busy"}
     lost = compare("Subscriber", admitted, soak.subscribed) + compare(
         "JSON lines", admitted, written
