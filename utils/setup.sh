@@ -66,7 +66,7 @@ if [[ $obstacle ]]; then
   echo "Using the current PyTorch in $venv, as $obstacle. See docs/install.md." >&2
 fi
 if [[ $venv == .venv-current ]] && ! is_there $venv; then
-  outside uv venv --clear --python "${UV_PYTHON:->=3.10}" "$root/$venv"
+  outside uv venv --quiet --clear --python "${UV_PYTHON:->=3.10}" "$root/$venv"
 fi
 
 install_locked() {

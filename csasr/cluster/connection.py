@@ -30,6 +30,12 @@ _SETTINGS = {
     "distributed.worker.profile.enabled": False,
     "distributed.scheduler.http.routes": [],
     "distributed.worker.http.routes": [],
+    # Its own measurements would take a twelfth of a core.
+    "distributed.admin.system-monitor.disk": False,
+    "distributed.admin.system-monitor.interval": "10s",
+    "distributed.admin.tick.interval": "1s",
+    "distributed.admin.tick.cycle": "10s",
+    "distributed.scheduler.active-memory-manager.start": False,
     # Dask would warn of every import of torch and every compilation by Numba.
     "distributed.admin.tick.limit": "1h",
 }
@@ -104,7 +110,7 @@ def _start(workers: int) -> LocalCluster:
         security=True,
         dashboard_address="127.0.0.1:0",
         scheduler_kwargs={"dashboard": False},
-        silence_logs=logging.ERROR,
+        silence_logs=logging.CRITICAL,  # Errors come back as exceptions. It logs more on closing.
     )
 
 

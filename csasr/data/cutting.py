@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from functools import partial
+from itertools import groupby
 from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
@@ -54,9 +55,9 @@ def cutting_key(listings: Mapping[str, Listing], config: PrepareConfig) -> str:
     digest = hashlib.sha256(repr(config).encode())
     for name, listing in listings.items():
         digest.update(repr(name).encode())
-        for entry in listing.entries:
-            digest.update(repr(entry).encode())
-            for stat in map(Path.stat, _files([entry.audio])):
+        for audio, entries in groupby(listing.entries, key=lambda entry: entry.audio):
+            digest.update(repr([*entries]).encode())
+            for stat in map(Path.stat, _files([audio])):
                 digest.update(repr((stat.st_size, stat.st_mtime_ns)).encode())
     return digest.hexdigest()[:16]
 

@@ -60,9 +60,9 @@ def prepare(
         numbers = count()
         sets = {}
         for name, listing in listings.items():
-            sets[name], dropped = _store(name, listing, folder, numbers, config, report, workers)
-            for clip in sets[name] if needs_text else ():
-                _check_text(clip.entry, clip.seconds, report)
+            sets[name], dropped = _store(
+                name, listing, folder, numbers, config, report, workers, needs_text
+            )
             if not sets[name]:
                 causes = describe("Dropped", dropped) or ["It lists none."]
                 raise CsasrError("\n".join([f"{sources[name]}: no usable utterance.", *causes]))
@@ -115,6 +115,7 @@ def _store(
     config: PrepareConfig,
     report: PrepareReport,
     workers: Workers,
+    needs_text: bool,
 ) -> tuple[Spool[Clip], list[Problem]]:
     """Write a set's audio, a recording at a time. Return its clips in order, and what it lost."""
     dropped = list(listing.problems)
@@ -132,6 +133,8 @@ def _store(
         clip, overrun = result
         clips.append(clip)
         places.append(firsts[clip.entry.id])
+        if needs_text:  # Here, while the workers are busy.
+            _check_text(clip.entry, clip.seconds, report)
         if overrun:
             detail = f"{clip.entry.audio}: the segment ended {overrun:.2f} s past the recording."
             report.flagged.append(Problem(clip.entry.id, "trimmed", detail))
