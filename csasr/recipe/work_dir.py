@@ -28,7 +28,6 @@ class WorkDir:
 
         self.checkpoints = root / "exp" / "checkpoints"
         self.tensorboard = root / "exp" / "tensorboard"
-        self.model = ModelFolder(root / "exp" / "model")
         self.graph = root / "exp" / "graph"
         self.token_graph = root / "exp" / "token-graph"
         self.decode = root / "exp" / "decode"
@@ -37,6 +36,11 @@ class WorkDir:
         self.results_file = root / "exp" / "results.json"
         self.published_file = self.results / "published.txt"
         self.report_file = root / "exp" / "report.html"
+
+    @property
+    def model(self) -> ModelFolder:
+        """A new one each time, as it remembers what it has read, and stage 3 replaces that."""
+        return ModelFolder(self.root / "exp" / "model")
 
     def sources(self) -> dict[str, Path]:
         """Return the source of each set, as stage 0 found them."""

@@ -46,7 +46,8 @@ def test_a_model_learns_a_new_word_and_its_lm_keeps_the_old_ones(tiny_run, calls
 
 def test_a_new_tokenizer_spells_the_old_models_words_too(tiny_run, calls, tmp_path):
     start, work = ModelFolder(tiny_run.model), WorkDir(tmp_path)
-    run_recipe(finetuning_config(start, calls, True, [*QUICK, "train.epochs=1"]), work, 0, 4)
+    for is_new in False, True:  # The second run finds the first one's model in its place.
+        run_recipe(finetuning_config(start, calls, is_new, [*QUICK, "train.epochs=1"]), work, 0, 4)
     tokens = work.model.tokens
     assert tokens.digest != start.tokens.digest
     lexicon = Lexicon.read(work.lexicon_file, tokens)
