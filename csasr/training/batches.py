@@ -80,7 +80,7 @@ class Epoch:
         padded = torch.zeros(len(features), frames, self._info.feature_width)
         for row, one, length in zip(padded, features, lengths, strict=True):
             row[:length] = (
-                one if length == len(one) else one[np.arange(length) * len(one) // length]
+                one if length == len(one) else one[torch.linspace(0, len(one) - 1, length).long()]
             )
         return Batch(padded, torch.tensor(lengths), targets, gentle)
 

@@ -10,10 +10,11 @@ from csasr.data.cuts import load_samples
 from csasr.model.acoustic import AcousticModel
 from csasr.model.chunking import Chunking
 from csasr.training.alignments import align_corpus, as_aligned, is_aligned
-from csasr.training.batches import Batch, Epoch, FreshFeatures
+from csasr.training.batches import Batch, Epoch
 from csasr.training.checkpoint import Progress
 from csasr.training.config import TrainConfig
 from csasr.training.examples import Example, Examples
+from csasr.training.features import FreshFeatures
 from csasr.training.losses import Objective, torch_ctc_loss, valid_frames
 from csasr.training.task import Task
 from csasr.training.team import ALONE, Team

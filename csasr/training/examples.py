@@ -54,7 +54,7 @@ class Example:
 class Examples(Sequence[Example]):
     """Examples that are made when asked for. Their `rows` tell enough to plan an epoch."""
 
-    def __init__(self, make: Callable[[int], Example], rows: NDArray[np.void]) -> None:
+    def __init__(self, make: Callable[[int], Example], rows: NDArray[Any]) -> None:
         self._make, self.rows = make, rows
 
     @staticmethod
@@ -154,5 +154,5 @@ def _target(words: Sequence[TaggedWord], tokenizer: Tokenizer) -> list[int]:
     return list(chain.from_iterable(tokenizer.encode(words)))
 
 
-def _too_short(rows: NDArray[np.void], frame_rate: int) -> NDArray[np.bool_]:
+def _too_short(rows: NDArray[Any], frame_rate: int) -> NDArray[np.bool_]:
     return rows["frames"] > np.floor(rows["seconds"] * frame_rate)

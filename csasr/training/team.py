@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import torch
 from torch import distributed, nn
@@ -76,7 +76,9 @@ class Team:
         # These are alike in all processes already, and torch 1.13's Gloo cannot send every type.
         fixed = [*module.named_buffers(), *module.named_parameters()]
         names = [name for name, value in fixed if not value.requires_grad]
-        DistributedDataParallel._set_params_and_buffers_to_ignore_for_model(module, names)
+        cast(Any, DistributedDataParallel)._set_params_and_buffers_to_ignore_for_model(
+            module, names
+        )
         return DistributedDataParallel(module, process_group=group)
 
 

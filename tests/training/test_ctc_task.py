@@ -170,3 +170,12 @@ def test_a_cut_sped_up_past_its_tokens_is_stretched(make_trainer, examples):
     augmenter = Augmenter(AugmentConfig(speed=(2, 2), speed_prob=1, pause_prob=0))
     history = make_trainer(augmenter, examples=[crowded]).train()
     assert all(0 < epoch["ctc"] < 100 for epoch in history)
+
+
+@pytest.mark.skipif(torch.__version__ < "2.3", reason="this torch has float16 only on a GPU")
+def test_float16_learns_as_float32_does(make_trainer):
+    full, half = (
+        make_trainer(Recorder(), name, CONFIG.model_copy(update={"precision": name})).train()
+        for name in ("float32", "float16")
+    )
+    assert half[-1] == pytest.approx(full[-1], rel=0.05, abs=0.01)
