@@ -10,11 +10,10 @@ from csasr.data.config import PrepareConfig
 from csasr.data.synthesis.corpus import synthesise, write_table
 from csasr.data.synthesis.espeak_prompt import EspeakPrompt, draw_voice
 from csasr.errors import CsasrError
-from csasr.files import read_lines
 from csasr.mixing.config import MixingConfig
 from csasr.mixing.equivalence import Words
 from csasr.mixing.mixer import Mixer
-from csasr.mixing.parallel import sentence_words
+from csasr.mixing.parallel import read_sentence_lines
 from csasr.mixing.splicing import splice
 from csasr.mixing.word_bank import WordBank, read_recordings
 from csasr.text.spoken import readings_of
@@ -39,11 +38,11 @@ def make_mixed_corpus(
         )
     mixer = Mixer(config)
     matrix = mixer.languages[0]
-    held_out = {name: _read_held_out(path) for name, path in config.held_out.items()}
+    held_out = {name: read_sentence_lines(path) for name, path in config.held_out.items()}
     unseen = {words for sentences in held_out.values() for words in sentences}
     text = _draw(mixer, config, "lm", config.lm_sentences, config.lm_mixed_share)
-    lines = "".join(f"{' '.join(words)}\n" for words, _ in text)
-    if lines:
+    # Repeats would make the LM too sure of them, and leave it little for unseen switches.
+    if lines := "".join(dict.fromkeys(f"{' '.join(words)}\n" for words, _ in text)):
         (folder / "lm-mixed.txt").write_text(lines, encoding="utf-8")
 
     drawn = [*_draw(mixer, config, "train", config.utterances, config.mixed_share)]
@@ -100,13 +99,6 @@ def _word_lists(mixer: Mixer, config: MixingConfig) -> Iterator[Words]:
     vocabularies, rng = [sorted(words) for words in known if words], Random(config.seed)
     for _ in range(config.word_lists):
         yield tuple(rng.choices(rng.choice(vocabularies), k=rng.randint(1, _LONGEST_LIST)))
-
-
-def _read_held_out(path: Path) -> list[Words]:
-    lines = (sentence_words(f"{path}:{n}", line) for n, line in enumerate(read_lines(path), 1))
-    if not (sentences := list(filter(None, lines))):
-        raise CsasrError(f"{path}: no sentence to hold out. Write one on each line.")
-    return sentences
 
 
 def _prompt(

@@ -4,14 +4,12 @@ import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import cycle
-from pathlib import Path
 from random import Random
 
 from csasr.errors import CsasrError
-from csasr.files import read_lines
 from csasr.mixing.config import MixerConfig
 from csasr.mixing.equivalence import Swap, Words, equivalent_swaps
-from csasr.mixing.parallel import Sentence, parallel_sentences, sentence_words
+from csasr.mixing.parallel import Sentence, parallel_sentences, read_sentence_lines
 from csasr.mixing.phrases import PhraseList
 from csasr.mixing.tables import read_table
 
@@ -65,7 +63,8 @@ class Mixer:
             self.sentences = parallel_sentences(rows, self.languages)
         elif listed:
             self.languages = self._choose(listed)
-            self.sentences = _monolingual_sentences(config.text, self.languages[0])
+            lines = read_sentence_lines(config.text)
+            self.sentences = [Sentence({self.languages[0]: words}) for words in lines]
         else:
             raise CsasrError(
                 f"{config.text}: text in one language needs a list of phrases. "
@@ -77,7 +76,8 @@ class Mixer:
         if stuck == len(self.frames):
             raise CsasrError(
                 f"{config.text}: no sentence of '{self.languages[0]}' has a place to switch. "
-                "Give more text, the links between its words, or a list of phrases that it holds."
+                "If it is in another language, name that first in the languages to mix. Else give "
+                "more text, the links between its words, or a list of phrases that it holds."
             )
         if stuck:
             logger.warning(
@@ -105,8 +105,3 @@ class Mixer:
         for lang, links in sentence.links.items():
             swaps += equivalent_swaps(links, sentence.words[lang], lang)
         return Frame(words, [swap for swap in swaps if swap.end - swap.start < len(words)])
-
-
-def _monolingual_sentences(path: Path, lang: str) -> list[Sentence]:
-    lines = (sentence_words(f"{path}:{n}", line) for n, line in enumerate(read_lines(path), 1))
-    return [Sentence({lang: words}) for words in lines if words]

@@ -5,8 +5,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, chain, product
+from pathlib import Path
 
 from csasr.errors import CsasrError
+from csasr.files import read_lines
 from csasr.mixing.equivalence import Link, Words
 from csasr.mixing.tables import Row
 from csasr.mixing.word_alignment import align_words
@@ -26,11 +28,18 @@ class Sentence:
     links: dict[str, set[Link]] = field(default_factory=dict)
 
 
-def sentence_words(place: str, text: str) -> Words:
+def _words(place: str, text: str) -> Words:
     words = tuple(normalise(text))
     if len(words) > MAX_WORDS:
         raise CsasrError(f"{place}: over {MAX_WORDS} words. Put one sentence on each line.")
     return words
+
+
+def read_sentence_lines(path: Path) -> list[Words]:
+    lines = (_words(f"{path}:{n}", line) for n, line in enumerate(read_lines(path), 1))
+    if not (sentences := list(filter(None, lines))):
+        raise CsasrError(f"{path}: no sentence. Write one on each line.")
+    return sentences
 
 
 def parallel_sentences(rows: Sequence[Row], languages: Sequence[str]) -> list[Sentence]:
@@ -49,7 +58,7 @@ def parallel_sentences(rows: Sequence[Row], languages: Sequence[str]) -> list[Se
 
 def _sentence(row: Row, matrix: str, embedded: Sequence[str]) -> Sentence:
     place, cells = row
-    words = {lang: sentence_words(place, cells.get(lang, "")) for lang in (matrix, *embedded)}
+    words = {lang: _words(place, cells.get(lang, "")) for lang in (matrix, *embedded)}
     if not words[matrix]:
         raise CsasrError(f"{place}: the column '{matrix}' has no words. Fill or remove the row.")
     sentence = Sentence({lang: own for lang, own in words.items() if own})

@@ -42,7 +42,8 @@ def is_mixed(text):
     ("name", "lang", "hotword"), [("kanglish", "kn", "ಮೈಸೂರು"), ("benglish", "bn", "কলকাতা")]
 )
 def test_another_language_needs_only_its_config(tmp_path, caplog, name, lang, hotword):
-    work = run(name, tmp_path, 9)
+    # The bonus makes even an untrained network say words.
+    work = run(name, tmp_path, 9, "decode.word_bonuses=[8]")
     assert "cannot be recognised" not in caplog.text
     assert Tokenizer.load(work.lang).tokens.languages == (lang, "en")
     results = json.loads(work.results_file.read_text(encoding="utf-8"))["test"]["1best"]
@@ -51,6 +52,7 @@ def test_another_language_needs_only_its_config(tmp_path, caplog, name, lang, ho
     audio = work.corpus / train_rows(work)[0]["audio"]
     heard = recognizer.transcribe(audio, hotwords=[hotword, "Suresh 21"], digits=True)
     assert {word.lang for word in heard.words} <= {lang, "en"}
+    assert {word.lang for word in heard.words if tag_line(word.word) == [lang]} == {lang}
 
 
 def test_mixing_changes_neither_the_voices_nor_the_unmixed_speech(tmp_path):
@@ -61,6 +63,12 @@ def test_mixing_changes_neither_the_voices_nor_the_unmixed_speech(tmp_path):
     assert [row["speaker"] for row in before] == [row["speaker"] for row in after]
     changed = [new for old, new in zip(before, after, strict=True) if old != new]
     assert 6 <= sum(is_mixed(row["text"]) for row in changed) <= len(changed) <= 18
+
+
+def test_the_lm_text_repeats_no_line(tmp_path):
+    work = run("kanglish", tmp_path, 0, "corpus.mixing.lm_mixed_share=0")
+    lines = (work.corpus / "lm-mixed.txt").read_text(encoding="utf-8").splitlines()
+    assert len(lines) == len(set(lines)) == 24
 
 
 def test_spliced_speech_is_added_to_a_corpus_of_monolingual_recordings(tmp_path):

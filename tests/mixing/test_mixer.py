@@ -82,6 +82,11 @@ def test_a_mistake_is_named(tmp_path, capsys, text, options, message):
     assert message in mix(tmp_path, capsys, text, *options, status=1)
 
 
+def test_an_empty_text_is_named(tmp_path, capsys):
+    message = mix(tmp_path, capsys, "\n", "--phrases", "loans.csv", name="text.txt", status=1)
+    assert "text.txt: no sentence. Write" in message
+
+
 def test_a_seed_decides_the_sentences():
     mixers = (Mixer(MixerConfig(text=PARALLEL, seed=seed)) for seed in (0, 0, 1))
     first, again, other = (list(islice(mixer.mixed(), 50)) for mixer in mixers)
