@@ -4,10 +4,12 @@ base: tanglish.yaml
 arms:
   monolingual:
     set: {corpus.mixing.mixed_share: 0, corpus.mixing.lm_mixed_share: 0}
+  monolingual-unigram: # An LM that holds nothing against a switch.
+    set: {corpus.mixing.mixed_share: 0, corpus.mixing.lm_mixed_share: 0, lm.order: 1}
+  monolingual-no-heads: # Heads that never heard a switch may hold the network to one language.
+    set: {corpus.mixing.mixed_share: 0, corpus.mixing.lm_mixed_share: 0, model.lid_blocks: []}
   mixed-text:
     set: {corpus.mixing.mixed_share: 0}
-  mixed-text-without-loans:
-    set: {corpus.mixing.mixed_share: 0, corpus.mixing.phrases: null}
   synthesised:
   spliced:
     set: {corpus.mixing.speech: spliced}

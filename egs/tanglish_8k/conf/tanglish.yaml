@@ -4,7 +4,7 @@ corpus:
     text: ../text/parallel.tsv
     phrases: ../text/loans.tsv
     languages: [ta, en]
-    lm_sentences: 5000
+    lm_sentences: 40000
     utterances: 2200
     mixed_share: 0.8
     word_lists: 1400
@@ -44,5 +44,5 @@ augment:
 decode:
   methods: [ctc-greedy-search, 1best]
   engine: own
-  search: {max_active: 500, lattice_beam: 8}
-  prior_scales: [0.3]
+  search: {max_active: 500}
+  prior_scales: [0.3, 0.6, 0.9]
