@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterable
 from functools import cache
 from itertools import groupby
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 import av
 import numpy as np
@@ -16,7 +16,7 @@ from csasr.audio.reading import MAX_PEAK, SAMPLE_RATE, Samples
 from csasr.errors import CsasrError
 
 Encoding = Literal["pcm16", "mulaw", "alaw"]
-Packet = bytes | bytearray | memoryview | NDArray[np.floating] | NDArray[np.int16]
+Packet = bytes | bytearray | memoryview | NDArray[np.floating[Any]] | NDArray[np.int16]
 """Mono audio: bytes in the stream's encoding, floats in [-1, 1], or 16-bit integers."""
 
 MIN_RATE, MAX_RATE = 8000, 192_000
@@ -98,8 +98,8 @@ class PacketQueue:
             self._marks_passed += 1
         return taken
 
-    def _decode(self, packets: Iterable[bytes | Samples]) -> Samples:
-        """Join packets of one type."""
+    def _decode(self, packets: Iterable[Any]) -> Samples:
+        """Join packets that are all bytes or all samples."""
         parts = list(packets)
         if not isinstance(parts[0], bytes):
             self._read += self._width * sum(map(len, parts))

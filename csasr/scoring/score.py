@@ -75,10 +75,12 @@ class Scores:
     @cached_property
     def rates(self) -> dict[str, Rate]:
         """The error rates, by their keys in `to_json`."""
-        return {
-            name: Rate(*map(int, counts.sum(axis=1)), self.bootstrap.interval(*_tally(counts)))
-            for name, counts in self._errors.items()
-        }
+        rates = {}
+        for name, counts in self._errors.items():
+            words, substituted, deleted, inserted = counts.sum(axis=1).tolist()
+            interval = self.bootstrap.interval(*_tally(counts))
+            rates[name] = Rate(words, substituted, deleted, inserted, interval)
+        return rates
 
     @cached_property
     def tallies(self) -> dict[str, Tally]:
