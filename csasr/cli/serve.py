@@ -4,6 +4,7 @@ import argparse
 import gc
 import os
 import re
+import sys
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -74,7 +75,9 @@ def run(args: argparse.Namespace) -> int:
 
     from csasr.server.serving import serve
 
-    return 0 if uvloop.run(serve(config, partial(print, flush=True))) else 1
+    # Standard output then holds nothing but JSON lines.
+    announce = partial(print, file=sys.stderr if args.jsonl == Path("-") else None, flush=True)
+    return 0 if uvloop.run(serve(config, announce)) else 1
 
 
 def _graphs(arguments: Sequence[str]) -> dict[str, Path | None]:

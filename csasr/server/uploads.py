@@ -1,6 +1,7 @@
 """The server's side of the process that transcribes uploads. It starts with the first upload."""
 
 import asyncio
+import logging
 import pickle
 import socket
 import subprocess
@@ -15,6 +16,10 @@ from csasr.server.config import Limits
 from csasr.server.options import CallOptions
 from csasr.server.refusal import Refusal
 from csasr.server.upload_worker import LENGTH_BYTES, Heard, Job
+
+logger = logging.getLogger(__name__)
+
+_DIED = "The process for uploads died, perhaps for lack of memory. The next upload starts another."
 
 
 class _Worker:
@@ -94,9 +99,13 @@ class Uploads:
             )
             try:
                 outcome = await self._worker.run(job)
-            except (OSError, asyncio.CancelledError):
+            except asyncio.CancelledError:
                 self.close()
                 raise
+            except OSError:
+                self.close()
+                logger.error(_DIED)
+                raise Refusal(_DIED, "failed") from None
             sent[edition.name] = edition.number
         if isinstance(outcome, str):
             raise Refusal(outcome)

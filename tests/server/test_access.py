@@ -1,6 +1,9 @@
 import base64
 import json
+import shutil
 import socket
+import ssl
+import subprocess
 
 import pytest
 from websockets.exceptions import InvalidStatus
@@ -12,12 +15,18 @@ from csasr.server.config import ServerConfig
 from tests.server.clients import (
     PATIENCE,
     SECOND,
+    STOP,
+    final_words,
     new_id,
     open_socket,
     pcm,
     request,
+    send_all,
     stream_call,
+    text_of,
+    twilio_media,
     until_closed,
+    until_end,
     vosk,
 )
 
@@ -111,6 +120,25 @@ def test_a_call_without_the_token_is_closed(guarded, path, message):
         connection.send(message)
         assert all("error" in reply for reply in until_closed(connection))
         assert connection.close_code == 1008 and "token" in connection.close_reason
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl, to make a certificate")
+def test_twilio_over_tls(start_server, tmp_path):
+    cert, key = tmp_path / "cert.pem", tmp_path / "key.pem"
+    make = (
+        "openssl req -x509 -newkey ed25519 -nodes -subj /CN=csasr"
+    name = ["-addext", "subjectAltName=IP:127.0.0.1"]
+    )
+    subprocess.run([*make.split(), *name, "-out", cert, "-keyout", key], check=True)
+    trust = ssl.create_default_context(cafile=cert)
+    with (
+        start_server("--tls-cert", cert, "--tls-key", key, token=TOKEN) as server,
+        open_socket(server, f"/events?token={TOKEN}", ssl=trust) as subscriber,
+        open_socket(server, "/twilio", ssl=trust) as call,
+    ):
+        send_all(call, twilio_start("T", {"token": TOKEN}), *twilio_media(pcm(SECOND)), STOP)
+        assert text_of(final_words(until_end(subscriber))) == SECOND
+        assert until_closed(call) == [] and call.close_code == 1000
 
 
 @pytest.mark.parametrize("origin", ["https://other.example", "null", "http://127.0.0.1:1"])

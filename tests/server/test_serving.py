@@ -5,9 +5,12 @@ import shutil
 import signal
 import socket
 import stat
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from subprocess import PIPE, Popen
+from types import SimpleNamespace
 
 import pytest
 
@@ -145,6 +148,17 @@ def test_sigterm_delivers_the_finals_first(start_server, tmp_path):
     }
     assert [event["reason"] for event in events if event["type"] == "end"] == ["shutdown"] * 2
     assert stat.S_IMODE(lines.stat().st_mode) == 0o600
+
+
+def test_json_lines_have_standard_output_to_themselves(tiny_run):
+    command = [sys.executable, "-m", "csasr", "serve", "--port=0", "--jsonl=-"]
+    with Popen([*command, "--model", tiny_run.model], stdout=PIPE, stderr=PIPE, text=True) as own:
+        try:
+            url = next(line for line in own.stderr if "Listening" in line).split()[-1]
+            vosk(SimpleNamespace(ws=url.replace("http", "ws")), b"")
+        finally:
+            own.terminate()
+        assert [event["type"] for event in json_lines(own.stdout.read())] == ["start", "end"]
 
 
 @pytest.fixture(scope="module")

@@ -9,7 +9,7 @@ import pytest
 from openai.types.audio import TranscriptionDiarized, TranscriptionVerbose
 
 from benchmarks.live_server import to_mulaw
-from tests.server.clients import FIRST, SECOND, pcm, request, transcribe, wav
+from tests.server.clients import FIRST, SECOND, pcm, request, transcribe, wait_until, wav
 
 
 def test_text_formats(server):
@@ -53,8 +53,7 @@ def test_uploads_at_once_get_their_own_answers_also_after_the_worker_died(server
     transcribe(server, wav(bytes(2)))
     [worker] = psutil.Process(server.process.pid).children()
     worker.kill()
-    while worker.status() != psutil.STATUS_ZOMBIE:
-        pass
+    wait_until(lambda: worker.status() == psutil.STATUS_ZOMBIE and worker.num_threads() == 1)
     texts = [FIRST, SECOND] * 2
     files = [wav(pcm(text)) for text in texts]
     with ThreadPoolExecutor() as pool:
