@@ -9,7 +9,7 @@ send 20 ms packets in real time over loopback: as Vosk clients, and as Twilio wi
 - Word delay runs from a word's true end to the first result from which on it stays. It is taken
   over the words that were recognised correctly, and needs a table with word times.
 
-The search lifts the server's own admission, which is meant to refuse somewhat earlier.
+The server's own admission is lifted, as it is meant to refuse somewhat earlier.
 """
 
 import argparse
@@ -33,7 +33,7 @@ from live_server import PACKET_SECONDS, Server, media, pieces, twilio_start
 from csasr.text.normalise import normalise
 
 TARGET_MS = 92
-RAMP_SECONDS, SEARCH_SECONDS = 2.0, 170.0
+RAMP_SECONDS, SEARCH_SECONDS = 2.0, 250.0
 SAME_WORD_SECONDS = 0.5
 LIFTED = ["--set=max_calls=2000", "--set=max_waiting=2000", "--set=max_load=100"]
 
@@ -200,7 +200,7 @@ def main() -> None:
     parser.add_argument(
         "--protocols", nargs="+", choices=["vosk", "twilio"], default=["vosk", "twilio"]
     )
-    parser.add_argument("--seconds", type=float, default=9, help="measured at each load")
+    parser.add_argument("--seconds", type=float, default=16, help="measured at each load")
     args = parser.parse_args()
     clips, length = read_table(args.table), args.seconds + RAMP_SECONDS
     with start_server(args) as server:
@@ -211,7 +211,7 @@ def main() -> None:
     print("| --- " * 8 + "|")
     rated, guess = {}, admitted
     gc.disable()  # A collection would make the sender late.
-    with start_server(args, *[] if args.calls else LIFTED) as server:
+    with start_server(args, *LIFTED) as server:
         for protocol in args.protocols:
 
             def passes(count: int, protocol: str = protocol) -> bool:

@@ -26,6 +26,7 @@ from typing import NamedTuple
 import aiohttp
 import orjson
 import uvloop
+from kaldialign import edit_distance
 from live_calls import Speech, add_arguments, paced, read_table, start_server, talk
 from live_server import (
     AUDIO,
@@ -39,7 +40,6 @@ from live_server import (
     pieces,
     twilio_start,
 )
-from rapidfuzz.distance import Levenshtein
 
 from csasr import Recognizer
 from csasr.recognizer.live.events import Final
@@ -205,7 +205,7 @@ def compare(name: str, expected: dict[str, list[Said]], got: dict[str, list[Said
         count += len(finals)
         lost += sum(not any(a.start <= b.end and b.start <= a.end for b in own) for a in finals)
         wanted, given = (" ".join(said.text for said in side).split() for side in (finals, own))
-        words, changed = words + len(wanted), changed + Levenshtein.distance(wanted, given)
+        words, changed = words + len(wanted), changed + edit_distance(wanted, given)["total"]
     print(f"| {name} | {len(expected)} | {count} | {lost} | {changed} of {words} |")
     return lost
 
