@@ -209,7 +209,7 @@ class Call:
         if not self.names:
             return
         message = {"message": str(refusal)} if refusal else {}
-        self.publish("end", reason=reason, finals=self._finals, **message)
+        self.publish("end", None, reason=reason, finals=self._finals, **message)
         logger.info("%s %s: %s after %.1f s.", self.protocol, self.names[0], reason, self.seconds)
         if self._unheard:
             logger.warning(

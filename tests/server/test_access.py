@@ -125,10 +125,8 @@ def test_a_call_without_the_token_is_closed(guarded, path, message):
 @pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl, to make a certificate")
 def test_twilio_over_tls(start_server, tmp_path):
     cert, key = tmp_path / "cert.pem", tmp_path / "key.pem"
-    make = (
-        "openssl req -x509 -newkey ed25519 -nodes -subj /CN=csasr"
+    make = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=csasr"
     name = ["-addext", "subjectAltName=IP:127.0.0.1"]
-    )
     subprocess.run([*make.split(), *name, "-out", cert, "-keyout", key], check=True)
     trust = ssl.create_default_context(cafile=cert)
     with (

@@ -87,7 +87,8 @@ async def _form(request: web.Request, folder: Path, limits: Limits) -> dict[str,
     """Return the fields. `file` is always a path in `folder`, whatever the client has sent."""
     form: dict[str, Any] = {}
     throttle, room, count = Throttle(limits.max_message_rate), limits.max_message_bytes, 0
-    async for part in await request.multipart():
+    parts = await request.multipart()
+    while (part := await parts.next()) is not None:
         count += 1
         if not isinstance(part, BodyPartReader) or count > _MAX_PARTS:
             raise Refusal(f"Send a flat form of at most {_MAX_PARTS} fields.")
