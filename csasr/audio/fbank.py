@@ -34,7 +34,9 @@ def compute_fbank(samples: NDArray[np.float32], config: FbankConfig) -> NDArray[
     if num_frames == 0:
         return np.empty((0, config.num_bins), dtype=np.float32)
     padded = np.pad(np.asarray(samples, np.float32), (margin, length), mode="symmetric")
-    return _log_mel(sliding_window_view(padded, length)[::shift][:num_frames], config)
+    frames = sliding_window_view(padded, length)[::shift][:num_frames]
+    blocks = range(0, num_frames, _BLOCK)
+    return np.concatenate([_log_mel(frames[first : first + _BLOCK], config) for first in blocks])
 
 
 class FbankStream:
@@ -70,24 +72,20 @@ class FbankStream:
 def next_fbanks(streams: Sequence[FbankStream], config: FbankConfig) -> NDArray[np.float32]:
     """Return (streams, frames, bins), equal to `compute_fbank`'s, and move each stream on."""
     windows = np.array([stream.take() for stream in streams])
-    frames = sliding_window_view(windows, FRAME_LENGTH, axis=1)[:, ::FRAME_SHIFT]
-    return _log_mel(frames.reshape(-1, FRAME_LENGTH), config).reshape(*frames.shape[:2], -1)
+    # A product for each stream: one over all would round differently with their number.
+    return _log_mel(sliding_window_view(windows, FRAME_LENGTH, axis=1)[:, ::FRAME_SHIFT], config)
 
 
 def _log_mel(frames: NDArray[np.float32], config: FbankConfig) -> NDArray[np.float32]:
-    energies = np.empty((len(frames), config.num_bins), dtype=np.float32)
-    filters = _mel_filters(config)
-    for first in range(0, len(frames), _BLOCK):
-        block = slice(first, first + _BLOCK)
-        energies[block] = _power_spectra(frames[block], _fft_size(config)) @ filters
+    energies = _power_spectra(frames, _fft_size(config)) @ _mel_filters(config)
     return np.log(np.maximum(energies, _ENERGY_FLOOR, out=energies), out=energies)
 
 
 def _power_spectra(frames: NDArray[np.float32], size: int) -> NDArray[np.float32]:
-    centred = frames - frames.mean(axis=1, keepdims=True)
+    centred = frames - frames.mean(axis=-1, keepdims=True)
     # The first sample of a frame needs no pre-emphasis: the window is zero there.
-    centred[:, 1:] -= _PREEMPHASIS * centred[:, :-1]
-    centred *= _povey_window(frames.shape[1])
+    centred[..., 1:] -= _PREEMPHASIS * centred[..., :-1]
+    centred *= _povey_window(frames.shape[-1])
     spectra = rfft(centred, size)
     return spectra.real**2 + spectra.imag**2
 

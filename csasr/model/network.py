@@ -36,8 +36,8 @@ class LanguageHead(nn.Module):
 
     def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
         """Return the stream, and the languages' log-posteriors."""
-        log_probs = self.classify(x).float().log_softmax(-1)
-        return x + self.inject(log_probs.exp()) if self.inject else x, log_probs
+        logits = self.classify(x).float()
+        return x + self.inject(logits.softmax(-1)) if self.inject else x, logits.log_softmax(-1)
 
 
 class ConformerCtc(nn.Module):

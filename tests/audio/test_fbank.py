@@ -62,3 +62,16 @@ def test_streams_give_kaldis_frames_as_soon_as_their_samples_are_in(shift, ahead
                 fed[call] += packet
         wanted = expected[:, first : first + frames]
         np.testing.assert_allclose(next_fbanks(streams, config), wanted, atol=5e-3)
+
+
+def test_a_streams_frames_are_the_same_to_the_bit_in_any_batch():
+    samples, config = np.random.default_rng(0).normal(0, 0.1, 1400), FbankConfig(num_bins=40)
+
+    def last_of(count):
+        streams = [FbankStream(16, 16) for _ in range(count)]
+        for stream in streams:
+            stream.feed(samples)
+        return next_fbanks(streams, config)[-1]
+
+    for count in 2, 3, 5, 17:
+        np.testing.assert_array_equal(last_of(count), last_of(1))
