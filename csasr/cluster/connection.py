@@ -74,6 +74,8 @@ class Connection:
 
 @contextmanager
 def connect(config: ClusterConfig) -> Iterator[Connection]:
+    # Faults come back as exceptions, and Dask logs errors even when it closes in good order.
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)
     with ExitStack() as stack:
         if config.scheduler:
             client = stack.enter_context(_join(config.scheduler))
@@ -110,7 +112,7 @@ def _start(workers: int) -> LocalCluster:
         security=True,
         dashboard_address="127.0.0.1:0",
         scheduler_kwargs={"dashboard": False},
-        silence_logs=logging.CRITICAL,  # Errors come back as exceptions. It logs more on closing.
+        silence_logs=logging.CRITICAL,
     )
 
 

@@ -13,6 +13,7 @@ from csasr.data.prepare import prepare
 from csasr.errors import InterruptionError
 from tests.cluster.scheduler import running_scheduler, wait_for
 from tests.faults import contents, prepared
+from tests.tiny_recipe import csasr
 
 
 @pytest.fixture(scope="module")
@@ -44,6 +45,12 @@ def test_prepare(scheduler, tiny_run, tmp_path, monkeypatch):
     assert main([*command, "alone"]) == status
     assert prepared(tmp_path / "shared") == prepared(tmp_path / "alone")
     assert len(list(tmp_path.glob("shared/audio/*/*"))) == 649
+
+
+def test_local_workers_add_one_line_to_the_log(tiny_run, tmp_path):
+    done = csasr("prepare", tiny_run.folder / "corpus/calls.csv", "--out", tmp_path, "--workers=2")
+    assert done.stderr == "Using 2 Dask workers\n"
+    assert len(list(tmp_path.glob("audio/*/*"))) == 240
 
 
 def test_stage_6(scheduler, tiny_run, tmp_path):
