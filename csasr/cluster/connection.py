@@ -13,7 +13,7 @@ from pathlib import Path
 import dask
 from distributed import Client, Future, KilledWorker, LocalCluster
 from distributed.client import ClosedClientError
-from distributed.comm import CommClosedError
+from distributed.comm.core import CommClosedError
 
 from csasr.cluster.config import ClusterConfig
 from csasr.cluster.sharing import require_shared
@@ -52,7 +52,7 @@ class Connection:
 
     def map(self, function: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
         call = partial(_run_task, Path.cwd(), function)
-        pending: deque[Future] = deque()
+        pending: deque[Future[Result]] = deque()
         try:
             for number, task in enumerate(tasks):
                 if number % 100 == 0:  # Workers come and go.
