@@ -11,7 +11,9 @@ arms:
   mixed-text:
     set: {corpus.mixing.mixed_share: 0}
   synthesised:
+    against: monolingual-no-heads
   spliced:
+    against: monolingual-no-heads
     set: {corpus.mixing.speech: spliced}
   three-languages:
     against: synthesised
