@@ -6,6 +6,7 @@ text:
     - {lang: hi, script: Latn, pieces: 100}
 model:
   fbank: {num_bins: 40}
+  lag: 0.2
   subsampling_channels: 32
   dim: 128
   blocks: 4
@@ -13,12 +14,13 @@ model:
   dropout: 0
   lid_blocks: [2, 3]
 train:
-  epochs: 7
+  epochs: 11
   align_after: 3
   gentle_steps: 350
   batch_seconds: 28
   learning_rate: 0.004
   warmup_share: 0.02
+  chunk_prob: 0.9
   max_chunk: 0.32
 augment:
   speed: [0.87, 1.13]
