@@ -59,8 +59,8 @@ def write_lm_text(text: Path, written: Path, held_out: HeldOut, out: Path) -> No
 
     parts = {name: list(dict.fromkeys(own)) for name, own in parts.items()}
     # Many turns of a call are a word or two. Without these, the LM would prefer silence to them.
-    for answer, count in read_answers(written).items():
-        parts["calls"] += [answer] * count
+    for answer, count in (row.split("\t") for row in read_lines(written / "answers.tsv")):
+        parts["calls"] += [answer] * int(count)
     for name, own in parts.items():
         kept = held_out.removed_from([_DEVANAGARI.sub(respelt, one) for one in own])
         (out / f"lm-{name}.txt").write_text("".join(f"{line}\n" for line in kept), "utf-8")
@@ -70,12 +70,6 @@ def write_lm_text(text: Path, written: Path, held_out: HeldOut, out: Path) -> No
     words = held_out.removed_from([word for word in weights if word not in usual])
     rows = "".join(f"{word}\t{weights[word]:.3g}\n" for word in words)
     (out / "vocabulary.txt").write_text(rows, encoding="utf-8")
-
-
-def read_answers(written: Path) -> dict[str, int]:
-    """Return the usual short turns of a call, and how often each stands in the LM's text."""
-    rows = (row.split("\t") for row in read_lines(written / "answers.tsv"))
-    return {answer: int(count) for answer, count in rows}
 
 
 def usual_spellings(frequencies: Mapping[str, float], trusted: set[str]) -> dict[str, str]:
