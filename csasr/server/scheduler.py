@@ -55,6 +55,9 @@ class Scheduler:
             now, turns = monotonic(), []
             if self._ahead:
                 spare = self._load.spare()
+                if spare is None:  # Those that were queued as live have since run ahead.
+                    self._ahead += self._live
+                    self._live.clear()
                 if spare is None or (
                     now >= self._ahead_turn and self._ahead_rounds < max(1, spare - 1)
                 ):
