@@ -95,11 +95,13 @@ class JsonLines:
             self._queue.put(line)
 
     def _write(self) -> None:
+        is_torn = False  # Whether the file ends in part of a line.
         while line := self._queue.get():
             try:
-                rest = line + b"\n"
+                rest = b"\n" * is_torn + line + b"\n"
                 while rest:
-                    rest = rest[os.write(self._fd, rest) :]
+                    count = os.write(self._fd, rest)
+                    is_torn, rest = not rest[:count].endswith(b"\n"), rest[count:]
                 self.failing = False
             except OSError as error:
                 self._lose(str(error.strerror))

@@ -1,4 +1,5 @@
 import asyncio
+import resource
 from pathlib import Path
 
 import pytest
@@ -30,3 +31,19 @@ def test_a_full_disk_is_reported_once_and_without_the_words(caplog):
     wait_until(lambda: not lines.pending)
     assert lines.failing and lines.lost == 3
     assert len(caplog.records) == 1 and "secret" not in caplog.text
+
+
+def test_a_line_that_a_full_disk_cut_short_does_not_spoil_the_next(tmp_path):
+    lines = JsonLines(path := tmp_path / "calls.jsonl", 10**7)
+    soft, hard = resource.getrlimit(resource.RLIMIT_FSIZE)
+    room = 5 * 10**6  # The limit holds for pytest's own files too.
+    resource.setrlimit(resource.RLIMIT_FSIZE, (room, hard))
+    try:
+        lines.put(b"x" * (room + 1))
+        lines.put(b"lost")
+        wait_until(lambda: not lines.pending)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, (soft, hard))
+    lines.put(b"whole")
+    wait_until(lambda: not lines.pending)
+    assert lines.lost == 2 and path.read_bytes()[room - 1 :] == b"x\nwhole\n"
