@@ -93,7 +93,8 @@ def _first_high_peak(correlations: NDArray[np.float32]) -> tuple[float, float]:
     for lag in range(_MIN_LAG, _MAX_LAG + 1):
         before, peak, after = correlations[lag - 1], correlations[lag], correlations[lag + 1]
         if before < peak >= after:
-            offset = (after - before) / (2 * ((peak - before) + (peak - after)))
+            # Rounding can leave a nearly flat peak with no curvature.
+            offset = (after - before) / (2 * max((peak - before) + (peak - after), 1e-6))
             height = peak + offset * (after - before) / 4
             if height > least:
                 return lag + offset, min(height, 1)

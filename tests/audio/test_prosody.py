@@ -56,6 +56,12 @@ def test_silence_and_noise_have_no_pitch(level):
     assert not features[:, 1:3].any()
 
 
+def test_clicks_in_digital_silence_give_finite_features():
+    samples = np.zeros(8000, np.float32)
+    samples[::800] = np.random.default_rng(0).uniform(-0.5, 0.5, 10)
+    assert np.isfinite(compute_prosody(samples)).all()
+
+
 @settings(max_examples=20)
 @given(st.integers(0, 500))
 def test_there_is_a_row_for_each_filterbank_frame(size):
