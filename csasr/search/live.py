@@ -25,7 +25,7 @@ class LiveSearch(Search):
         self.symbols: list[list[int]] = []
         self.settled, self.between_words = 0, True
         self._tree = np.empty(0, LINK)
-        self._heard_until, self._has_rivals = 0, False
+        self._new_until, self._heard_until, self._has_rivals = 0, 0, False
 
     @property
     def seconds(self) -> float:
@@ -35,6 +35,11 @@ class LiveSearch(Search):
     def quiet_seconds(self) -> float:
         """For how long the leading path has had only blanks."""
         return (self._num_frames - self._heard_until) * self._decoder.frame_shift
+
+    @property
+    def stalled_seconds(self) -> float:
+        """For how long it has had no new token. A network may hold its last through a pause."""
+        return (self._num_frames - self._new_until) * self._decoder.frame_shift
 
     def words(self, start: float = 0.0) -> tuple[Transcript, int]:
         """Return the leading words, without confidences, and how many of them are settled."""
@@ -58,10 +63,10 @@ class LiveSearch(Search):
     def _search(self, log_probs: LogProbs) -> Links:
         links = super()._search(log_probs)
         if len(links):
-            self._tree, symbols, settled, self._heard_until, self.between_words = follow(
-                self._tree, links, self._decoder.graph.fst.states,
-                self._active, self._scores, self._num_active,
-            )  # fmt: skip
+            states, live = self._decoder.graph.fst.states, (self._active, self._scores)
+            self._tree, symbols, settled, self._new_until, self._heard_until, self.between_words = (
+                follow(self._tree, links, states, *live, self._num_active)
+            )
             self.symbols = symbols.tolist()
             # A listed word of the graph gets its bonus only in the lattice, and may win there.
             if self._listener and not self._has_rivals:

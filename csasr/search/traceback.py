@@ -63,12 +63,13 @@ def words_on(path: Links) -> Ints:
 @numba.njit(cache=True, nogil=True)
 def follow(
     tree: Links, links: Links, states: Records, active: Ints, scores: Floats, num_active: int
-) -> tuple[Links, Ints, int, int, bool]:
+) -> tuple[Links, Ints, int, int, int, bool]:
     """Extend the tree of the live hypotheses' best paths by the links of one or more frames.
 
     Returns:
         The new tree; the leading path's `words_on`; how many of those words every path has; the
-        frame after that path's last token; and whether the very best hypothesis is between words.
+        frames after the first and after the last of that path's last token; and whether the very
+        best hypothesis is between words.
     """
     wanted = np.zeros(len(active), np.bool_)
     for i in range(len(links) - 1, -1, -1):
@@ -89,7 +90,7 @@ def follow(
     path = ancestors(tree, wanted)
 
     # The tree's trunk has one link for each frame.
-    settled, heard_until = 0, 0
+    settled, new_until, heard_until = 0, 0, 0
     for i in range(len(path)):
         is_trunk = tree[i]["frame"] == path[i]["frame"] and (
             i + 1 == len(tree) or tree[i + 1]["frame"] > path[i]["frame"]
@@ -97,4 +98,7 @@ def follow(
         settled += is_trunk and path[i]["word"] != 0
         if path[i]["token"] != BLANK:
             heard_until = path[i]["frame"] + 1
-    return tree, words_on(path), settled, heard_until, states[active[best]]["final"] < np.inf
+            if not i or path[i]["token"] != path[i - 1]["token"]:
+                new_until = heard_until
+    between_words = states[active[best]]["final"] < np.inf
+    return tree, words_on(path), settled, new_until, heard_until, between_words

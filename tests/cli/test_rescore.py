@@ -141,7 +141,7 @@ def test_a_broken_kaldi_lattice_is_named_and_the_rest_are_done(rescore):
         ("--method nbest --format ctm", "CTM can't"),
         ("--method nbest --nbest 0", "from 1 to"),
         ("--weight typo=1", "scores are: am, lm"),
-        ("--lm-scale nan", "finite"),
+        ("--lm-scale nan", "must be within"),
         ("--id nobody", "no lattice 'nobody'"),
         ("--scales ref", "not JSON"),
         ("--lm absent", "cannot be read"),

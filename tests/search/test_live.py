@@ -34,6 +34,12 @@ def test_a_word_shows_with_its_last_token_and_its_times():
     assert [(w.word, w.start, w.end) for w in seen[-1][0]] == [("main", 1, 3), ("pay", 4, 6)]
 
 
+def test_a_token_that_is_held_is_neither_quiet_nor_new():
+    search = LiveSearch(Decoder(small_graph(), TOKENS, SearchConfig(), 1.0))
+    search.advance(say("▁ma in ▁pay ▁pay ▁pay ▁pay _"))
+    assert (search.quiet_seconds, search.stalled_seconds) == (1, 4)
+
+
 def test_homophones_settle_only_once_the_next_words_have_told_them_apart():
     decoder = Decoder(small_graph(), TOKENS, SearchConfig(), SHIFT)
     seen, best = follow(decoder, say("▁lo an _ _ ▁ka _ ▁pay _ ▁do _ ▁pay _ ▁do _"))

@@ -19,7 +19,7 @@ from csasr.search.live import LiveSearch
 _WORTH_SHOWING = 0.9
 # Past `max_length`, the gap that ends an utterance shrinks from this to nothing, so quickly.
 _GAP, _SHRINKING, _OVERTIME = 0.3, 3.0, 5.0
-# Fluent speech has tokens at least this often, in seconds.
+# Fluent speech has new tokens at least this often, in seconds.
 _FLOWING = 0.2
 
 
@@ -56,10 +56,10 @@ class Utterance:
 
     @property
     def flowing_until(self) -> int | None:
-        """The place after the last token, if words that are believed are coming at this moment."""
-        quiet = self.search.quiet_seconds
-        if self._is_believed and not self._has_previews and quiet < _FLOWING:
-            return self.end - round(quiet * SAMPLE_RATE)
+        """The place of the last token, if words that are believed are coming at this moment."""
+        stalled = self.search.stalled_seconds
+        if self._is_believed and not self._has_previews and stalled < _FLOWING:
+            return self.end - round(stalled * SAMPLE_RATE)
         return None
 
     def advance(self, log_probs: LogProbs, hotwords: Bias | None) -> None:
@@ -80,7 +80,7 @@ class Utterance:
         search = self.search
         overtime = search.seconds - config.max_length
         if overtime < 0:
-            return bool(search.symbols) and search.quiet_seconds >= 2 * config.pause + _GAP
+            return bool(search.symbols) and search.stalled_seconds >= 2 * config.pause + _GAP
         gap = max(0, _GAP * (1 - overtime / _SHRINKING))
         return overtime >= _OVERTIME or (search.between_words and search.quiet_seconds > gap)
 
