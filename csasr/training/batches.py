@@ -18,6 +18,8 @@ from csasr.training.viterbi import frames_needed
 
 # CPU kernels are compiled for each shape, so lengths are rounded up to make few of them.
 _PAD_TO = 16
+# Other epochs draw other speeds and batches, which can be a little larger.
+_HEADROOM = 1.1
 
 
 class Batch(NamedTuple):
@@ -66,7 +68,9 @@ class Epoch:
         padded = longest * list(map(len, self._batches))
         rate = self._info.frame_rate * self._info.stride
         for index in dict.fromkeys([(padded * longest).argmax(), padded.argmax()]):
-            noise = torch.randn(1 + int(longest[index] * rate), self._info.feature_width)
+            noise = torch.randn(
+                1 + int(_HEADROOM * longest[index] * rate), self._info.feature_width
+            )
             targets = [self._examples[n].target(self._tokenizer) for n in self._batches[index]]
             yield self._collate([noise] * len(targets), targets, gentle=False)
 

@@ -53,7 +53,7 @@ def test_packets_of_any_size_give_the_same_segments(sizes):
     "fault", [lambda x: x, lambda x: x / 300, lambda x: x + 0.4, lambda x: np.clip(8 * x, -1, 1)]
 )
 def test_speech_is_kept_with_padding_and_long_pauses_are_not(fault):
-    word = say("हां")[0]
+    word = say("हां जी")[0]
     call = np.concatenate([silence(5), sentence(), silence(5), word, silence(5), sentence()])
     mask = covered(fault(call))
     assert mask[np.abs(call) > 0.01].all()
