@@ -17,7 +17,7 @@ def _distinct(seeds: list[int]) -> list[int]:
 
 def _dotted(values: dict[str, Any]) -> dict[str, Any]:
     """Turn `train: {epochs: 3}` into `train.epochs: 3`, which keeps the rest of its section."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in values.items():
         if isinstance(value, dict) and value and "." not in key:
             flat |= {f"{key}.{name}": own for name, own in value.items()}
