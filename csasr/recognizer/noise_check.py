@@ -4,6 +4,8 @@ The segmenter lets doubtful sounds through, as lost speech is worse than wasted 
 finds some word in nearly any sound, so a doubtful one counts only if something else vouches for it.
 """
 
+import numpy as np
+
 from csasr.audio.activity import FRAME, second_opinion
 from csasr.audio.clipping import is_clipped
 from csasr.audio.reading import SAMPLE_RATE
@@ -18,8 +20,9 @@ _CERTAIN_IF_CLIPPED = 0.75
 _CLEAR, _CONFIRMED_IF_CLEAR = 0.9, 0.9
 # Fluent speech has about 14 letters and spaces a second. In babble the search finds under 5.
 _FLUENT_WORDS, _FLUENT_SECONDS, _FLUENT_LETTERS_A_SECOND = 3, 0.5, 6
-# The detector hardly hears a whisper. Then more words must keep that rate over the whole segment.
-_FLUENT_WORDS_IF_UNHEARD = 5
+# The detector is unsure all through a whisper, unlike music or barks. Then more words must keep
+# that rate over the whole segment.
+_UNSURE, _WHISPERED_WORDS = 0.2, 5
 _STEADY_ENERGY_RATIO = 1.5
 
 
@@ -46,5 +49,6 @@ def _is_fluent(segment: Segment, transcript: Transcript) -> bool:
     is_long = len(transcript.words) >= _FLUENT_WORDS
     if seconds < _FLUENT_SECONDS:
         seconds = len(segment.samples) / SAMPLE_RATE
-        is_long = len(transcript.words) >= _FLUENT_WORDS_IF_UNHEARD
+        is_unsure = bool(np.median(segment.activity) >= _UNSURE)
+        is_long = is_unsure and len(transcript.words) >= _WHISPERED_WORDS
     return is_long and len(transcript.text) >= _FLUENT_LETTERS_A_SECOND * seconds

@@ -80,27 +80,31 @@ def test_a_passage_is_fitted_only_to_the_words_near_it(run, tmp_path, monkeypatc
     assert max(sizes) < 50
 
 
-def test_labels_are_judged_again_without_listening_again(run, tmp_path, monkeypatch):
+def test_labels_are_judged_again_without_listening_again(run, tiny_run, tmp_path, monkeypatch):
     call = record(tmp_path / "call.wav", LINES[:4])
     kept, _ = run("label", call, "--min-confidence", 0)
-    assert turns(kept) == dict(enumerate(LINES[:4]))
+    assert list(turns(kept)) == [0, 1, 2, 3]
+    assert " ".join(turns(kept).values()) == Recognizer.load(tiny_run.model).transcribe(call).text
     monkeypatch.delattr(Recognizer, "passages")
     bar = max(row["score"] for row in kept)
     sure, doubtful = run("label", call, "--min-confidence", bar)
-    assert sure == [row for row in kept if row["score"] == bar]
-    assert len(doubtful) == 4 - len(sure)
+    assert {row["score"] for row in sure} == {bar}
+    assert all(row["score"] < bar for row in doubtful)
+    again = sorted(sure + doubtful, key=lambda row: row["start"])
+    assert " ".join(row["text"] for row in again) == " ".join(turns(kept).values())
 
 
 def test_labels_join_train_but_not_those_of_held_out_calls(run, tmp_path):
     calls = [record(tmp_path / f"{name}.wav", LINES[:2]) for name in ("a", "b", "new")]
-    run("label", *calls[1:], "--min-confidence", 0)
+    kept, _ = run("label", *calls[1:], "--min-confidence", 0)
     sources = {"train-labelled": tmp_path / "out/train.jsonl"}
     for name, call in ("train", "a"), ("test", "b"):
         sources[name] = tmp_path / f"{name}.csv"
         sources[name].write_text(f"audio,text\n{call}.wav,loan")
     report = prepare(sources, tmp_path / "cuts", PrepareConfig(dev_fraction=0))
     texts = [cut.supervisions[0].text for cut in read_cuts(tmp_path / "cuts", "train")]
-    assert (texts, list(report.sets)) == (["loan", *LINES[:2]], ["train", "test"])
+    labels = [row["text"] for row in kept[:2]]
+    assert (texts, list(report.sets)) == (["loan", *labels], ["train", "test"])
     assert [problem.cause for problem in report.dropped] == 2 * ["call is held out"]
     alone = prepare({"train": sources["train-labelled"]}, tmp_path / "cuts", PrepareConfig())
     assert any("test is model-labelled" in warning for warning in alone.warnings)

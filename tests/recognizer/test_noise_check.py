@@ -12,6 +12,7 @@ from csasr.results import Transcript, Word
     [
         (3, 0.3, 8, True),  # A whisper.
         (3, 0.3, 4, False),
+        (3, 0.05, 8, False),
         (15, 0.3, 8, False),  # Too slow for speech.
         (2, 0.6, 3, True),
         (2, 0.6, 2, False),
