@@ -36,6 +36,9 @@ _SETTINGS = {
     "distributed.admin.tick.interval": "1s",
     "distributed.admin.tick.cycle": "10s",
     "distributed.scheduler.active-memory-manager.start": False,
+    # Keep freed memory. By default a worker returns it at once, and each batch faults it in again.
+    "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": 1 << 30,
+    "distributed.nanny.pre-spawn-environ.MALLOC_MMAP_MAX_": 0,
     # Dask would warn of every import of torch and every compilation by Numba.
     "distributed.admin.tick.limit": "1h",
 }
