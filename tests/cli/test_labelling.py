@@ -103,7 +103,7 @@ def test_labels_join_train_but_not_those_of_held_out_calls(run, tmp_path):
         sources[name].write_text(f"audio,text\n{call}.wav,loan")
     report = prepare(sources, tmp_path / "cuts", PrepareConfig(dev_fraction=0))
     texts = [cut.supervisions[0].text for cut in read_cuts(tmp_path / "cuts", "train")]
-    labels = [row["text"] for row in kept[:2]]
+    labels = [row["text"] for row in kept if row["audio"].endswith("new.wav")]
     assert (texts, list(report.sets)) == (["loan", *labels], ["train", "test"])
     assert [problem.cause for problem in report.dropped] == 2 * ["call is held out"]
     alone = prepare({"train": sources["train-labelled"]}, tmp_path / "cuts", PrepareConfig())
