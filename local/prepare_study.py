@@ -5,7 +5,7 @@
 
 import argparse
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -60,23 +60,25 @@ def main() -> None:
     rows = synthesise([KokoroPrompt(line) for line in held_out.removed_from(lines)], spoken)
     sets = {"train": list(joined(sorted(rows, key=lambda row: row["id"]), audio))}
     unseen = unseen_sentences(args.written, calls + public)
-    noises = [read_audio(args.data / "noise" / f"{name}.flac")[0] for name in TEST_NOISES]
     for name, (part, speakers) in HELD_OUT.items():
         prompts = [
             StrangerPrompt(line, stranger=speakers[at % len(speakers)])
             for at, line in enumerate(unseen[part])
         ]
-        sets[name] = list(on_the_line(synthesise(prompts, spoken), noises, audio))
+        sets[name] = list(on_the_line(synthesise(prompts, spoken), args.data, audio))
     if args.hindi == "romanised":
         sets = {name: list(map(romanised, rows)) for name, rows in sets.items()}
     for name, rows in (sets | real_sets(args.data / "speech", audio)).items():
         write_table(args.out / f"{name}.jsonl", rows)
 
 
-def on_the_line(rows: Iterable[Row], noises: list[Samples], folder: Path) -> Iterator[Row]:
+def on_the_line(
+    rows: Iterable[Row], data: Path, folder: Path, snrs_db: Sequence[int] = SNRS_DB
+) -> Iterator[Row]:
     """Add noise at each SNR in turn, and then G.711. Half the noise is recorded, half generated."""
+    noises = [read_audio(data / "noise" / f"{name}.flac")[0] for name in TEST_NOISES]
     for at, row in enumerate(rows):
-        rng, snr_db = np.random.default_rng(int(row["id"], 16)), SNRS_DB[at % len(SNRS_DB)]
+        rng, snr_db = np.random.default_rng(int(row["id"], 16)), snrs_db[at % len(snrs_db)]
         samples = read_audio(row["audio"])[0]
         if rng.random() < 0.5:
             noise = NoiseBank().draw(len(samples), rng)

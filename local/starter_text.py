@@ -1,7 +1,7 @@
 """The text and vocabulary of the starter model's LM."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from itertools import islice
 from pathlib import Path
 
@@ -35,15 +35,21 @@ _SAME_SOUND = [("[नमण]्(?=[क-घच-झट-ढत-धप-भसश])",
 _NEAR_SOUND = str.maketrans("ीूईऊशष", "िुइउसस")
 
 
-def write_lm_text(text: Path, written: Path, held_out: HeldOut, out: Path) -> None:
-    """Write a text for each part of the LM's mixture, and a weighted vocabulary beyond them."""
+def write_lm_text(
+    text: Path, written: Path, held_out: HeldOut, out: Path, left_out: Container[str] = ()
+) -> None:
+    """Write a text for each part of the LM's mixture, and a weighted vocabulary beyond them.
+
+    The model-written lines in `left_out` go into none.
+    """
     names = Names(text)
     parts = {
         name: [line for source in sources for line in read_lines(text / source)]
         for name, sources in PUBLIC_SOURCES.items()
     }
     for file in sorted(written.glob("*.txt")):
-        parts["calls"] += [names.fill(one, 0, file.stem == "english") for one in read_lines(file)]
+        lines = (line for line in read_lines(file) if line not in left_out)
+        parts["calls"] += [names.fill(line, 0, file.stem == "english") for line in lines]
 
     hindi = _hindi_frequencies()
     rare = [row.split("\t")[1] for row in read_lines(text / DAKSHINA)]

@@ -28,19 +28,30 @@ def written_lines(path: Path, count: int | None = None) -> list[str]:
 
 
 def unseen_sentences(written: Path, known: Iterable[str]) -> list[str]:
-    """Return mixed sentences that share no run of four words with `known`, or with each other."""
-    seen = {run for line in known for run in _runs(normalise(line))}
     lines = shuffled(line for name in HELD_OUT_FILES for line in written_lines(written / name))
+    return new_patterns(lines, known, least_of_each=2)
+
+
+def new_patterns(lines: Iterable[str], known: Iterable[str], least_of_each: int) -> list[str]:
+    """Return mixed sentences that share no run of four words with `known`, or with each other.
+
+    A gap for a name counts as one word, of neither language.
+    """
+    seen = {run for line in known for run in _runs(_words(line))}
     unseen = []
     for line in lines:
-        words = normalise(line)
+        words = _words(line)
         scripts = [script_of(word) for word in words]
-        is_mixed = min(scripts.count("Latn"), scripts.count("Deva")) >= 2
+        is_mixed = min(scripts.count("Latn"), scripts.count("Deva")) >= least_of_each
         is_plain = len(words) >= 6 and not regex.search(r"\d", line)
         if is_mixed and is_plain and seen.isdisjoint(runs := _runs(words)):
             unseen.append(line)
             seen |= runs
     return unseen
+
+
+def _words(line: str) -> list[str]:
+    return normalise(regex.sub("<name>|<place>", "0", line))
 
 
 def _runs(words: list[str]) -> set[tuple[str, ...]]:

@@ -49,6 +49,7 @@ MACHINE_SETTINGS = {"workers", "checkpoint_seconds"}
 
 
 class TrainConfig(LoopConfig):
+    epochs: int = Field(30, ge=0)  # With 0, the network of `init_from` is used as it is.
     # A model folder whose weights training starts from. Its tokenizer may be another.
     init_from: Path | None = None
     # After this many epochs the cuts are aligned, to find their switch points and spoken numbers.
@@ -66,6 +67,12 @@ class TrainConfig(LoopConfig):
     # Augmented copies of each cut that a pretrained front end encodes once and keeps.
     copies: int = Field(4, ge=1)
     loss: LossConfig = LossConfig()
+
+    @model_validator(mode="after")
+    def _check_epochs(self) -> "TrainConfig":
+        if not self.epochs and not self.init_from:
+            raise ValueError("epochs can be 0 only with a trained model in init_from")
+        return self
 
     @model_validator(mode="after")
     def _check_causal_lal(self) -> "TrainConfig":
