@@ -36,6 +36,15 @@ def read_lines(path: Path) -> list[str]:
     return text.removesuffix("\n").split("\n") if text else []
 
 
+def size_and_time(path: str) -> tuple[int, int] | None:
+    """Return a file's bytes, and when it was last written in nanoseconds. None if there is none."""
+    try:
+        stat = os.stat(path)  # noqa: PTH116 (A Path would take three times as long.)
+    except (OSError, ValueError):
+        return None
+    return stat.st_size, stat.st_mtime_ns
+
+
 def crc32(path: Path) -> int:
     checksum = 0
     with path.open("rb") as file:

@@ -76,3 +76,5 @@ class Listing:
     manifests: list[Path]
     entries: Spool[Entry] = field(default_factory=Spool)
     problems: list[Problem] = field(default_factory=list)
+    # Where the reader looked for files. While these and the manifests stay, so do the entries.
+    searched: list[Path] = field(default_factory=list)

@@ -2,8 +2,6 @@
 
 import logging
 import re
-from collections.abc import Iterator
-from itertools import groupby
 from pathlib import Path
 
 from csasr.data.entries import Listing
@@ -67,7 +65,9 @@ def read_source(source: Path, needs_text: bool = True) -> Listing:
         sets = find_sets(source)
         if len(sets) > 1:
             raise CsasrError(f"{source} holds several sets: {', '.join(sets)}. Name one of them.")
-        return read_source(next(iter(sets.values())), needs_text)
+        listing = read_source(next(iter(sets.values())), needs_text)
+        listing.searched.append(source)
+        return listing
     if source.name == "wav.scp" or (source.name == "text" and _is_kaldi(source.parent)):
         return read_kaldi_folder(source.parent, needs_text)
     if JSON_SUFFIX.search(source.name):
@@ -77,14 +77,6 @@ def read_source(source: Path, needs_text: bool = True) -> Listing:
     if source.suffix.lower() in (".xls", ".ods"):
         raise CsasrError(f"{source}: not a kind of spreadsheet that csasr reads. Save it as XLSX.")
     raise CsasrError(f"{source}: not a kind of corpus that csasr reads. {_KINDS}")
-
-
-def source_files(source: Path) -> Iterator[Path]:
-    """Yield every file that a corpus is made of, audio included. Missing ones are left out."""
-    for listing in map(read_source, find_sets(source).values()):
-        yield from listing.manifests
-        audio = (own for own, _ in groupby(entry.audio for entry in listing.entries))
-        yield from (path for path in audio if isinstance(path, Path) and is_file(path))
 
 
 def _read_json(path: Path, needs_text: bool) -> Listing:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from csasr.errors import CsasrError
+from csasr.files import size_and_time
 
 
 def fingerprint(inputs: Any) -> str:
@@ -20,11 +22,12 @@ def fingerprint(inputs: Any) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
-def file_stats(paths: Iterable[Path]) -> str:
-    """Hash the names, sizes and times of any number of files."""
+def file_stats(paths: Iterable[str]) -> str:
+    """Hash the names, sizes and times of any number of files. Missing ones are left out."""
     digest = hashlib.sha256()
-    for name, stat in ((path.name, path.stat()) for path in paths):
-        digest.update(ascii((name, stat.st_size, stat.st_mtime_ns)).encode())
+    for path in paths:
+        if own := size_and_time(path):
+            digest.update(ascii((path.rpartition(os.sep)[2], *own)).encode())
     return digest.hexdigest()
 
 

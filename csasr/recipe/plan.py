@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from csasr.data.sources import find_sets, source_files
+from csasr.data.source_files import source_files
+from csasr.data.sources import find_sets
 from csasr.recipe.config import CorpusConfig, RecipeConfig
 from csasr.recipe.demo.grammar import GRAMMAR_FILE
 from csasr.recipe.fingerprint import file_stats
@@ -61,6 +62,11 @@ def training_settings(config: RecipeConfig) -> Any:
     if start := config.train.init_from:
         train["init_from"] = ModelFolder(start).weights_file
     return [config.model, config.augment, train]
+
+
+def _llm_settings(config: RecipeConfig) -> Any:
+    settings = config.llm.model_dump(exclude={"train": MACHINE_SETTINGS})
+    return [settings, config.augment] if config.decode.has_llm else None
 
 
 STAGES = (
@@ -121,8 +127,8 @@ STAGES = (
     ),
     Stage(
         "rescore",
-        settings=lambda config: None,
-        inputs=lambda work: work.rescoring_lm_file,
+        settings=_llm_settings,
+        inputs=lambda work: [work.rescoring_lm_file, work.llm_text(None)],
         outputs=lambda work: [work.rescore],
         follows=(6,),
         replaces=lambda work: work.rescore,

@@ -25,9 +25,6 @@ from csasr.recipe.work_dir import WorkDir
 
 logger = logging.getLogger(__name__)
 
-# Past these bytes, about 300 hours, listing the corpus is too slow to be worth a warning.
-_LARGE_MANIFEST = 20_000_000
-
 
 def run_recipe(
     config: RecipeConfig, work: WorkDir, first: int, last: int, store: StageStore | None = None
@@ -93,9 +90,6 @@ def _check_earlier(number: int, config: RecipeConfig, work: WorkDir) -> None:
             f"Stage {number} ({stage.name}) has not finished in {work.root}. "
             f"Start from it: --stage {number}."
         )
-    manifests = work.cuts.glob("*.jsonl.gz") if stage.name == "cuts" else ()
-    if any(path.stat().st_size > _LARGE_MANIFEST for path in manifests):
-        return
     try:
         current = _is_current(number, config, work)
     except CsasrError:  # Its sources may be gone. The later stages don't need them.

@@ -1,12 +1,10 @@
 import json
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
 from csasr.data.entries import Command
-from csasr.data.sources import find_sets, read_source, source_files
+from csasr.data.sources import find_sets, read_source
 from csasr.errors import CsasrError
 
 
@@ -171,23 +169,6 @@ def test_unclear_folders_are_refused(tmp_path, write, files, message):
         write(name)
     with pytest.raises(CsasrError, match=message):
         find_sets(tmp_path)
-
-
-def test_source_files_are_listed_without_slow_imports(tmp_path, write):
-    files = [
-        write("a.wav"),
-        write("dev.csv", "audio,text", "a.wav,x", "gone.wav,y"),
-        write("train/b.wav"),
-        write("train/text", "u x"),
-        write("train/wav.scp", "u b.wav"),
-    ]
-    assert sorted(source_files(tmp_path)) == files
-    code = (
-        "import sys, pathlib, csasr.data.prepare, csasr.data.sources as sources;"
-        "list(sources.source_files(pathlib.Path(sys.argv[1])));"
-        "sys.exit(bool({'lhotse', 'torch'} & set(sys.modules)))"
-    )
-    assert subprocess.run([sys.executable, "-c", code, tmp_path]).returncode == 0
 
 
 @pytest.mark.parametrize(

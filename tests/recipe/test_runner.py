@@ -166,3 +166,13 @@ def test_a_stage_deletes_no_file_of_the_users_and_undoes_no_edit(copy):
 def test_a_new_tokenizer_does_not_cost_the_models_graph(copy):
     rerun(copy, "--stop-stage", "2", "--set", "text.script=latin")
     assert "Start from stage 3" in rerun(copy, "--stage", "4", check=False).stderr
+
+
+def test_a_later_stage_warns_of_a_changed_corpus(copy):
+    table = copy.folder / "field.tsv"
+    table.write_text(f"audio\ttext\n{write_speech(copy.folder / 'a.wav', 'loan')}\tloan\n")
+    field = f"--set=corpus.sets.field={table}"
+    rerun(copy, field, "--stop-stage=1")
+    assert "out of date" not in rerun(copy, field, "--stage=2", "--stop-stage=2").stderr
+    write_speech(copy.folder / "a.wav", "branch")
+    assert "(cuts) is out of date" in rerun(copy, field, "--stage=2", "--stop-stage=2").stderr

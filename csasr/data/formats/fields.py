@@ -91,16 +91,17 @@ def parse_conditions(fields: Mapping[str, Any]) -> dict[str, Any]:
     return conditions
 
 
-def find_audio_root(manifest: Path, paths: Iterable[str]) -> Path:
+def find_audio_root(manifest: Path, paths: Iterable[str], searched: list[Path]) -> Path:
     """Return the folder that a manifest's relative audio paths start from.
 
     It is the manifest's folder, unless more files are found from one of the three above it (a
     Kaldi recipe's root) or from the working directory. One root serves the whole manifest, so
-    a missing file is never replaced by a namesake elsewhere.
+    a missing file is never replaced by a namesake elsewhere. The paths tried go to `searched`.
     """
     folder = manifest.absolute().parent
     sample = [parse_path(path) for path in islice(paths, _PATHS_TO_TRY) if "\0" not in path]
     roots = [folder, *folder.resolve().parents[:3], Path.cwd()]
+    searched += [root / path for root in roots for path in sample]
     return max(roots, key=lambda root: sum(is_file(root / path) for path in sample))
 
 

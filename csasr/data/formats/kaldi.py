@@ -48,16 +48,14 @@ class KaldiTable(Mapping[str, str]):
 
 def read_kaldi_folder(folder: Path, needs_text: bool = True) -> Listing:
     scp, texts = KaldiTable(folder / "wav.scp"), KaldiTable(folder / "text") if needs_text else None
-    segments, speakers = (
-        KaldiTable(folder / name) if (folder / name).exists() else None
-        for name in ("segments", "utt2spk")
-    )
+    optional = [folder / "segments", folder / "utt2spk"]
+    segments, speakers = (KaldiTable(path) if path.exists() else None for path in optional)
     tables = [table for table in (speakers, scp, segments, texts) if table is not None]
-    listing = Listing([table.path for table in tables])
+    listing = Listing([table.path for table in tables], searched=optional)
     # An id that is repeated in several tables is lost only once.
     repeats = {key: cases for table in tables for key, cases in table.repeats.items()}
     listing.problems += [case for cases in repeats.values() for case in cases]
-    root = find_audio_root(scp.path, scp.values())
+    root = find_audio_root(scp.path, scp.values(), listing.searched)
     spans = scp if segments is None else segments
 
     def drop(utterance: str, cause: str, detail: str) -> None:

@@ -3,6 +3,7 @@
 import glob
 import os
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -57,13 +58,23 @@ def read_layout(path: Path) -> tuple[Layout, list[Path]]:
     return layout, [named] if named.is_file() else found
 
 
+def table_folders(path: Path, layout: Layout) -> Iterator[Path]:
+    """Yield the folders in which a new file could match the layout's pattern of tables."""
+    pattern = parse_path(layout.tables)
+    for part in pattern, *pattern.parents:
+        if glob.has_magic(str(part)):
+            names = glob.glob(f"{part.parent}/", root_dir=path.parent, recursive=True)  # noqa: PTH207
+            yield from (path.parent / name for name in names)
+
+
 class CallFinder:
     """Finds a call's audio in a folder by its path there, its file's name, or that name's stem."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, searched: list[Path]) -> None:
         self._folder = folder
         self._by_stem: dict[str, list[str]] = defaultdict(list)
         for parent, folders, names in os.walk(folder):
+            searched.append(Path(parent))
             folders[:] = sorted(name for name in folders if not name.startswith("."))
             for path in (Path(parent, name).relative_to(folder) for name in sorted(names)):
                 if path.suffix.lower() not in _NOT_AUDIO:

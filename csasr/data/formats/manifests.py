@@ -23,7 +23,7 @@ class _UnusableError(Exception):
 def read_cut_manifest(path: Path, needs_text: bool = True) -> Listing:
     """List each supervision of each cut. A cut with only one lends it its id."""
     listing = Listing([path])
-    root = _find_root(path, (cut.get("recording") for _, cut in read_records(path, [])))
+    root = _find_root(listing, (cut.get("recording") for _, cut in read_records(path, [])))
     add_cuts(listing, read_records(path, listing.problems), root, needs_text)
     return listing
 
@@ -62,7 +62,7 @@ def read_supervision_manifest(path: Path, needs_text: bool = True) -> Listing:
     listing = Listing([path, beside])
     recordings = Spool(item for _, item in read_records(beside, listing.problems))
     numbers = {str(item.get("id")): number for number, item in enumerate(recordings)}
-    root = _find_root(beside, recordings)
+    root = _find_root(listing, recordings)
     for place, supervision in read_records(path, listing.problems):
         number = numbers.get(str(supervision.get("recording_id")))
         recording = None if number is None else recordings[number]
@@ -70,7 +70,7 @@ def read_supervision_manifest(path: Path, needs_text: bool = True) -> Listing:
     return listing
 
 
-def _find_root(manifest: Path, recordings: Iterable[Record | None]) -> Path:
+def _find_root(listing: Listing, recordings: Iterable[Record | None]) -> Path:
     paths = (
         str(source.get("source"))
         for recording in recordings
@@ -78,7 +78,7 @@ def _find_root(manifest: Path, recordings: Iterable[Record | None]) -> Path:
         for source in recording["sources"]
         if isinstance(source, dict)
     )
-    return find_audio_root(manifest, paths)
+    return find_audio_root(listing.manifests[-1], paths, listing.searched)
 
 
 def _add(

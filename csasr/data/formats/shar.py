@@ -19,7 +19,7 @@ def is_shar(folder: Path) -> bool:
 
 
 def read_shar(folder: Path, needs_text: bool = True) -> Listing:
-    listing = Listing([])
+    listing = Listing([], searched=[folder])
     for manifest, archive in _shards(folder):
         listing.manifests += [manifest, archive]
         add_cuts(listing, _with_audio(manifest, archive, listing.problems), folder, needs_text)

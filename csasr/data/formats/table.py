@@ -19,7 +19,7 @@ from csasr.data.formats.fields import (
     parse_words,
 )
 from csasr.data.formats.json_lines import JSON_SUFFIX, Record, read_records
-from csasr.data.formats.layout import CallFinder, Layout, read_layout
+from csasr.data.formats.layout import CallFinder, Layout, read_layout, table_folders
 from csasr.data.formats.workbook import read_sheets
 from csasr.data.spool import Spool
 from csasr.errors import CsasrError
@@ -29,8 +29,10 @@ def read_table(path: Path, needs_text: bool = True) -> Listing:
     """Read a table, or the tables that a YAML layout file describes."""
     described = path.suffix.lower() in (".yaml", ".yml")
     layout, tables = read_layout(path) if described else (Layout(), [path])
-    listing = Listing(list(dict.fromkeys([path, *tables])))
-    find_call = cache(lambda: CallFinder(layout.audio_dir or path.absolute().parent))
+    listing = Listing(list(dict.fromkeys([path, *tables])), searched=[*table_folders(path, layout)])
+    find_call = cache(
+        lambda: CallFinder(layout.audio_dir or path.absolute().parent, listing.searched)
+    )
     rows: Spool[tuple[str, Record]] = Spool()
     written: dict[str, None] = {}
 
@@ -48,7 +50,7 @@ def read_table(path: Path, needs_text: bool = True) -> Listing:
                 rows.append((place, row if needs_text else row | {"text": ""}))
             except ValueError as error:
                 drop(place, row, error)
-    root = layout.audio_dir or find_audio_root(path, written)
+    root = layout.audio_dir or find_audio_root(path, written, listing.searched)
     shared, channels = _shared_stems(written), set()
     for place, row in rows:
         try:
