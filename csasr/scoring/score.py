@@ -180,7 +180,8 @@ class Scores:
             "pier": self._count(mixed, self._embedded_words()),
         }
         own_lists = [ref.hotwords for ref in self.pairing.refs]
-        if self._hotwords is not None or any(own is not None for own in own_lists):
+        has_list = self._hotwords is not None or any(own is not None for own in own_lists)
+        if has_list:
             in_ref, in_hyp = biased_words(self.texts, self._hotwords or (), own_lists)
             for name, alignment in (("mer", mixed), ("wer", plain)):
                 errors[f"b_{name}"] = self._count(alignment, in_ref, in_hyp)
@@ -189,6 +190,9 @@ class Scores:
         for lang in sorted(ids):
             if (words := self.spoken & (languages.values == ids[lang])).any():
                 errors[f"{lang}_mer"] = self._count(mixed, words)
+                if has_list:
+                    inserted = in_hyp & words[mixed.owners] & (mixed.owners >= 0)
+                    errors[f"{lang}_b_mer"] = self._count(mixed, words & in_ref, inserted)
         return errors
 
     def _count(self, alignment: Alignment, words: Mask, hyp_words: Mask | None = None) -> Ints:

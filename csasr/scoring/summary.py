@@ -19,8 +19,8 @@ def summary(scores: Scores) -> str:
     }
     lines = [_ROW.format("", "%", "95% interval", "words", "sub", "del", "ins")]
     for key, rate in scores.rates.items():
-        prefix = key.rpartition("_")[0]
-        default = f"MER ({prefix})" if len(prefix) > 1 else key.replace("_", "-").upper()
+        lang, _, measure = key.partition("_")
+        default = f"{_title(measure)} ({lang})" if measure and len(lang) > 1 else _title(key)
         if rate.words or key == "b_mer":
             figures = _figures(rate.percent, rate.interval)
             counts = rate.words, rate.substitutions, rate.deletions, rate.insertions
@@ -34,6 +34,10 @@ def summary(scores: Scores) -> str:
     count, unit = len(scores.pairing.ids), scores.bootstrap.unit
     lines.append(f"Utterances: {count}. Intervals resample {unit}s.")
     return "\n".join(lines)
+
+
+def _title(key: str) -> str:
+    return key.replace("_", "-").upper()
 
 
 def _figures(percent: float | None, interval: Interval | None) -> tuple[str, str]:
