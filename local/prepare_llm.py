@@ -17,7 +17,7 @@ from starter_text import PUBLIC_SOURCES, write_lm_text
 from study_text import HELD_OUT_FILES, new_patterns, shuffled
 from study_voices import StrangerPrompt
 
-from csasr.data.synthesis.corpus import synthesise, write_table
+from csasr.data.synthesis.corpus import prompt_id, synthesise, write_table
 from csasr.data.synthesis.kokoro import KokoroPrompt
 from csasr.errors import CsasrError
 from csasr.files import read_lines
@@ -88,10 +88,10 @@ def fill(lines: Iterable[str], names: NamePool, real: HeldOut) -> list[Filled]:
 
 def speak(sentences: Sequence[Filled], prompts: Sequence[KokoroPrompt], folder: Path) -> list[Row]:
     """Return a row for each sentence that could be said, with its names as they are written."""
-    by_text = {one.spoken: one for one in sentences}
+    by_id = dict(zip(map(prompt_id, prompts), sentences, strict=True))
     return [
         {key: row[key] for key in ("id", "audio", "speaker")}
-        | {"text": by_text[row["text"]].written, "names": by_text[row["text"]].names}
+        | {"text": by_id[row["id"]].written, "names": by_id[row["id"]].names}
         for row in synthesise(prompts, folder)
     ]
 

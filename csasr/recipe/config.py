@@ -9,6 +9,7 @@ from csasr.baselines.config import BASELINE_METHODS, BaselinesConfig
 from csasr.cluster.config import ClusterConfig
 from csasr.data.config import AugmentConfig, PrepareConfig
 from csasr.graph.config import SearchConfig
+from csasr.llm.config import LLM_METHODS, LlmConfig
 from csasr.mixing.config import MixingConfig
 from csasr.report.config import ReportConfig
 from csasr.runtime.config import ModelConfig
@@ -93,6 +94,8 @@ Method = Literal[
     "lattice-oracle",
     "monolingual",
     "cascade",
+    "llm",
+    "llm-hb",
 ]
 
 
@@ -106,9 +109,10 @@ class ChunkingConfig(Settings):
 
 class DecodeConfig(Settings):
     # `1best-hotwords` runs only if there is a list. Only `shallow-fusion` needs the token graph.
-    # The baselines, `monolingual` and `cascade`, train networks of their own.
+    # `monolingual`, `cascade`, `llm` and `llm-hb` train networks of their own.
     methods: list[Method] = Field(
-        [method for method in get_args(Method) if method not in BASELINE_METHODS], min_length=1
+        [own for own in get_args(Method) if own not in (*BASELINE_METHODS, *LLM_METHODS)],
+        min_length=1,
     )
     # Of `1best`. `k2` gives way to `own`, the search of `csasr transcribe`, if it is not installed.
     engine: Literal["k2", "own"] = "k2"
@@ -125,6 +129,10 @@ class DecodeConfig(Settings):
     @property
     def has_baselines(self) -> bool:
         return any(method in BASELINE_METHODS for method in self.methods)
+
+    @property
+    def has_llm(self) -> bool:
+        return any(method in LLM_METHODS for method in self.methods)
 
 
 class ScoreConfig(Settings):
@@ -144,6 +152,7 @@ class RecipeConfig(Settings):
     lm: LmConfig = LmConfig()
     decode: DecodeConfig = DecodeConfig()
     baselines: BaselinesConfig = BaselinesConfig()
+    llm: LlmConfig = LlmConfig()
     score: ScoreConfig = ScoreConfig()
     report: ReportConfig = ReportConfig()
     export: ExportConfig = ExportConfig()
@@ -155,4 +164,6 @@ class RecipeConfig(Settings):
             raise ValueError("prepare.sample_rate and model.fbank.sample_rate must be the same")
         if self.prepare.sample_rate != 8000 and self.corpus.mixing:
             raise ValueError("corpus.mixing makes 8 kHz speech, so it needs a sample_rate of 8000")
+        if self.prepare.sample_rate != 8000 and self.decode.has_llm:
+            raise ValueError("the methods llm and llm-hb need a sample_rate of 8000")
         return self

@@ -32,6 +32,7 @@ class Stage:
     outputs: Callable[[WorkDir], list[Path]]
     follows: tuple[int, ...] = ()
     replaces: Callable[[WorkDir], Path] | None = None
+    check: Callable[[RecipeConfig], None] | None = None  # Called before the run's first stage.
 
 
 def _corpus_settings(config: CorpusConfig) -> Any:
@@ -67,6 +68,13 @@ def training_settings(config: RecipeConfig) -> Any:
 def _llm_settings(config: RecipeConfig) -> Any:
     settings = config.llm.model_dump(exclude={"train": MACHINE_SETTINGS})
     return [settings, config.augment] if config.decode.has_llm else None
+
+
+def _check_llm(config: RecipeConfig) -> None:
+    if config.decode.has_llm:
+        from csasr.llm.pretrained import check_models  # It imports torch.
+
+        check_models(config.llm.model, training=True)
 
 
 STAGES = (
@@ -132,6 +140,7 @@ STAGES = (
         outputs=lambda work: [work.rescore],
         follows=(6,),
         replaces=lambda work: work.rescore,
+        check=_check_llm,
     ),
     Stage(
         "score",

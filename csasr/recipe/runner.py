@@ -39,6 +39,9 @@ def run_recipe(
         )
     # Hashing the settings also finds a missing file now, and not after hours of training.
     settings = {n: fingerprint(STAGES[n].settings(config)) for n in range(first, last + 1)}
+    for number in settings:
+        if (check := STAGES[number].check) and not _is_current(number, config, work):
+            check(config)
     if not work.stamps.exists():
         for folder in "data", "exp":
             check_replaceable(work.root / folder, marker=work.stamps.name)

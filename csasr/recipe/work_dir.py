@@ -32,6 +32,7 @@ class WorkDir:
         self.token_graph = root / "exp" / "token-graph"
         self.decode = root / "exp" / "decode"
         self.rescore = root / "exp" / "rescore"
+        self.llm = root / "exp" / "llm"
         self.results = root / "exp" / "results"
         self.results_file = root / "exp" / "results.json"
         self.published_file = self.results / "published.txt"
@@ -56,9 +57,13 @@ class WorkDir:
         listed = named or self.corpus / "hotwords.txt"
         return listed if listed.exists() else None
 
-    def lattices(self, name: str) -> Path:
+    def llm_text(self, named: list[Path] | None) -> list[Path]:
+        """Return the files that the config names, or else the corpus's own."""
+        return sorted(self.corpus.glob("llm-*.txt")) if named is None else named
+
+    def lattices(self, name: str, method: str = "1best") -> Path:
         """Return the folder of a set's lattices from HLG."""
-        return self.decode / name / "1best.lattices"
+        return self.decode / name / f"{method}.lattices"
 
     def held_out(self) -> list[str]:
         """Return the sets that are decoded, `dev` first."""

@@ -52,7 +52,7 @@ def synthesise(
     A prompt that cannot be spoken is named in a warning, and has no row. `jobs` is the number of
     processes, by default one for each core.
     """
-    named = {_name(prompt): prompt for prompt in prompts}
+    named = {prompt_id(prompt): prompt for prompt in prompts}
     missing = [prompt for name, prompt in named.items() if not (folder / f"{name}.json").exists()]
     if missing:
         folder.mkdir(parents=True, exist_ok=True)
@@ -72,7 +72,7 @@ def synthesise(
                 ) from error
     return [
         {"id": name, "audio": folder / f"{name}.flac"} | json.loads(read_text(row))
-        for name in map(_name, prompts)
+        for name in map(prompt_id, prompts)
         if (row := folder / f"{name}.json").exists()
     ]
 
@@ -85,7 +85,7 @@ def write_table(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
             print(json.dumps({**row, "audio": audio}, ensure_ascii=False), file=file)
 
 
-def _name(prompt: Prompt) -> str:
+def prompt_id(prompt: Prompt) -> str:
     return hashlib.sha256(repr(prompt).encode()).hexdigest()[:16]
 
 
@@ -102,7 +102,7 @@ def _end_with_parent() -> None:
 
 def _speak(folder: Path, prompt: Prompt) -> str | None:
     """Write a prompt's files, or return why it cannot be spoken."""
-    name = _name(prompt)
+    name = prompt_id(prompt)
     try:
         speech = prompt.speak(np.random.default_rng(int(name, 16)))
     except UnspeakableError as error:

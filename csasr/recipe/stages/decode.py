@@ -51,7 +51,8 @@ def _run(config: RecipeConfig, work: WorkDir, workers: Workers, progress: Path) 
         ours = Searcher(work.model.path, work.graph, settings.search, work=work.root)
         best = stage.tune("1best", ours, settings.prior_scales)
         stage.decode("1best", replace(ours, engine=settings.engine), best)
-        if "1best-hotwords" in methods and (listed := work.hotwords(config.score.hotwords)):
+        listed = work.hotwords(config.score.hotwords)
+        if listed and ("1best-hotwords" in methods or settings.has_llm):
             biased = replace(ours, hotwords=tuple(read_hotwords(listed)))
             stage.decode("1best-hotwords", biased, best)
         if "shallow-fusion" in methods:

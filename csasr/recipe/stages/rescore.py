@@ -1,4 +1,4 @@
-"""Stage 7: the methods that need only the saved lattices, and not the network."""
+"""Stage 7: the methods that start from the saved lattices."""
 
 import logging
 from collections.abc import Callable
@@ -97,3 +97,7 @@ def run(config: RecipeConfig, work: WorkDir) -> None:
             for method, words in results.items():
                 write_transcripts(folder / name / f"{method}.jsonl", words.items())
         report_oversized("Rescoring", second_pass.oversized)
+        if config.decode.has_llm:
+            from csasr.recipe.llm_methods import decode_with_llm  # It imports transformers.
+
+            decode_with_llm(config, work, folder)

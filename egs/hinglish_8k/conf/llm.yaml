@@ -33,7 +33,7 @@ lm:
   prune: 1.5e-7
   token_order: 1
 decode:
-  methods: [1best, 1best-hotwords, whole-lattice-rescoring, nbest-oracle]
+  methods: [1best, 1best-hotwords, whole-lattice-rescoring, nbest-oracle, llm, llm-hb]
   engine: own
   search: {search_beam: 26, lattice_beam: 14, max_active: 4000, max_arcs_per_second: 10000}
   prior_scales: [0]

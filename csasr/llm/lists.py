@@ -1,0 +1,81 @@
+"""The hotword lists of training: a batch's rare words, among distractors."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from itertools import chain
+
+import numpy as np
+
+from csasr.hotwords.sounds import letter_sounds
+from csasr.llm.config import LlmTrainConfig
+from csasr.text.transliterate import all_to_latin
+
+_SHORTEST = 4
+_MOST_OF_ONE_TEXT = 2
+# A phrase often has a common word too: a name, then "road".
+_WITH_NEXT_WORD = 0.1
+
+
+def rare_words(counts: Counter[str], share: float) -> set[str]:
+    """Return the rarest words, which together make up about this share of the running text."""
+    ordered = np.sort(list(counts.values()))
+    most = ordered[ordered.cumsum().searchsorted(share * counts.total())]
+    return {word for word, count in counts.items() if count <= most}
+
+
+class ListMaker:
+    def __init__(self, counts: Counter[str], config: LlmTrainConfig) -> None:
+        self._config, words = config, sorted(counts)
+        self._sounds = dict(zip(words, map(letter_sounds, all_to_latin(words)), strict=True))
+        rare = rare_words(counts, config.rare_share)
+        self._pool = [w for w in words if w in rare and len(w) >= _SHORTEST] or sorted(rare)
+        self._rare = set(self._pool)
+        self._alike = defaultdict(list)
+        for word in self._pool:
+            for key in _less_one(self._sounds[word]):
+                self._alike[key].append(word)
+
+    def draw(self, texts: Sequence[Sequence[str]], rng: np.random.Generator) -> list[str]:
+        """Return one list for all the texts. For each, the others' hotwords are distractors too."""
+        config = self._config
+        if rng.random() < config.no_list_prob:
+            return []
+        spoken = [self._spoken(words, rng) for words in texts]
+        listed, said = list(dict.fromkeys(chain(*spoken))), set(chain(*texts))
+        rare_first = sorted(rng.permutation(sorted(said)).tolist(), key=self._rare.__contains__)
+        near = (self.near_homophones(word) - said for word in reversed(rare_first))
+        hard = [sorted(own)[rng.integers(len(own))] for own in near if own]
+        listed += hard[: round(config.near_homophones * config.distractors)]
+        lacking = config.distractors + max(map(len, spoken)) - len(listed)
+        others = (self._pool[at] for at in rng.integers(len(self._pool), size=max(0, lacking)))
+        return list(dict.fromkeys(chain(listed, (word for word in others if word not in said))))
+
+    def near_homophones(self, word: str) -> set[str]:
+        """Return the rare words that differ from it by about one sound."""
+        own = self._sounds[word]
+        near = chain.from_iterable(self._alike.get(key, ()) for key in _less_one(own))
+        # The same word in another script is not a distractor.
+        return {other for other in near if self._sounds[other] != own}
+
+    def _spoken(self, words: Sequence[str], rng: np.random.Generator) -> list[str]:
+        if rng.random() < self._config.unspoken_prob:
+            return []
+        places = rng.permutation([at for at, word in enumerate(words) if word in self._rare])
+        return [
+            " ".join(words[at : at + 1 + (rng.random() < _WITH_NEXT_WORD)])
+            for at in places[: rng.integers(_MOST_OF_ONE_TEXT) + 1]
+        ]
+
+
+def listed_words(words: Sequence[str], hotwords: Sequence[str]) -> list[bool]:
+    """Tell for each word whether it is within a phrase of the list."""
+    marks = [False] * len(words)
+    for phrase in map(str.split, hotwords):
+        for at in range(len(words)):
+            if list(words[at : at + len(phrase)]) == phrase:
+                marks[at : at + len(phrase)] = [True] * len(phrase)
+    return marks
+
+
+def _less_one(sounds: str) -> list[str]:
+    return list(dict.fromkeys(sounds[:at] + sounds[at + 1 :] for at in range(len(sounds) + 1)))
