@@ -85,7 +85,7 @@ PYTHON
 }
 
 install_current() {
-  local wanted=(--editable ".[rescoring,starter]")
+  local wanted=(--editable ".[llm,rescoring,starter]")
   if [[ $1 == dev ]]; then wanted+=(--group dev); fi
   uv pip install --python .venv-current "${wanted[@]}"
 }

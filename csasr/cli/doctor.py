@@ -75,6 +75,7 @@ HEAVY = (
         optional=True,
     ),
     Check("transformers", "rescoring with its LMs", "import transformers", optional=True),
+    Check("peft", "the LLM pass", "import peft", optional=True),
     Check("kaldifeat", "filterbanks in batches on a GPU", "import kaldifeat", optional=True),
 )
 
