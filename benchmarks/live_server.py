@@ -25,11 +25,13 @@ HANG_UP, UUID, DTMF, AUDIO = 0x00, 0x01, 0x03, 0x10
 class Server:
     """A server on free ports of this machine, which is killed at the end of a `with` block."""
 
+    program: tuple[str, ...] = ("-m", "csasr")
+
     def __init__(self, *arguments: object, token: str = "", core: int | None = None) -> None:
         self.token, self._log = token, tempfile.NamedTemporaryFile()  # noqa: SIM115
         command = ["serve", "--port", 0, "--audiosocket-port", 0, *arguments]
         self.process = subprocess.Popen(
-            [sys.executable, "-m", "csasr", *map(str, command)],
+            [sys.executable, *self.program, *map(str, command)],
             env=os.environ | {"CSASR_TOKEN": token},
             stdout=subprocess.PIPE,
             stderr=self._log,

@@ -19,8 +19,10 @@ if TYPE_CHECKING:
     from csasr.lattice.picture import draw as draw
     from csasr.lattice.thinning import thinned as thinned
     from csasr.lattice.tuning import tune_scales as tune_scales
+    from csasr.llm.loading import load_llm as load_llm
     from csasr.recognizer.live.batch import advance as advance
     from csasr.recognizer.live.config import StreamConfig as StreamConfig
+    from csasr.recognizer.live.events import Draft as Draft
     from csasr.recognizer.live.events import Final as Final
     from csasr.recognizer.live.events import Partial as Partial
     from csasr.recognizer.live.events import Switch as Switch
@@ -48,8 +50,10 @@ _MODULES = {
     "draw": "lattice.picture",
     "thinned": "lattice.thinning",
     "tune_scales": "lattice.tuning",
+    "load_llm": "llm.loading",
     "advance": "recognizer.live.batch",
     "StreamConfig": "recognizer.live.config",
+    "Draft": "recognizer.live.events",
     "Final": "recognizer.live.events",
     "Partial": "recognizer.live.events",
     "Switch": "recognizer.live.events",

@@ -26,11 +26,11 @@ class Call:
 
     def __init__(self, audio: Audio) -> None:
         self._audio = Path(audio) if isinstance(audio, str | Path) else _checked(audio)
-        self.channels = distinct_channels(self._blocks())
+        self.channels = distinct_channels(self.blocks())
 
     def segments(self, config: SegmenterConfig | None = None) -> Iterator[tuple[int, Segment]]:
         """Yield each segment with its channel. Those of one channel are in time order."""
-        blocks = (block[self.channels] for block in self._blocks())
+        blocks = (block[self.channels] for block in self.blocks())
         segmenters = {channel: Segmenter(config) for channel in self.channels}
         for block in without_crosstalk(blocks) if len(self.channels) == 2 else blocks:
             for (channel, segmenter), samples in zip(segmenters.items(), block, strict=True):
@@ -40,7 +40,8 @@ class Call:
         for channel, segmenter in segmenters.items():
             yield from ((channel, segment) for segment in segmenter.finish())
 
-    def _blocks(self) -> Iterator[Samples]:
+    def blocks(self) -> Iterator[Samples]:
+        """Yield all of its channels as they are, in pieces of the shape (channels, samples)."""
         return read_blocks(self._audio) if isinstance(self._audio, Path) else blocks_of(self._audio)
 
 

@@ -9,7 +9,6 @@ from csasr.cli import labelling_options
 from csasr.errors import CsasrError
 from csasr.labelling.confident import MIN_CONFIDENCE, judge_labels, label
 from csasr.labelling.folder import write_segments
-from csasr.runtime.named_models import open_model
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,10 +28,7 @@ def run(args: argparse.Namespace) -> int:
         raise CsasrError(f"--min-confidence is from 0 to 1, not {args.min_confidence:g}.")
     recordings = [Path(recording.path) for recording in find_recordings(args.audio)]
     recognizer, key = labelling_options.open_recognizer(args)
-    bias, shift = (
-        recognizer.compile_hotwords(args.hotwords),
-        open_model(args.model).info.frame_shift,
-    )
+    bias, shift = recognizer.compile_hotwords(args.hotwords), recognizer.model.info.frame_shift
     tally = write_segments(
         args.out,
         dict.fromkeys(recordings, key),

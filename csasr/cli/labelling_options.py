@@ -7,7 +7,6 @@ from csasr.cli import options
 from csasr.labelling.folder import FLAGGED_FILE, KEPT_FILE, Tally
 from csasr.recipe.fingerprint import fingerprint
 from csasr.recognizer.recognizer import Recognizer
-from csasr.runtime.named_models import open_model
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def open_recognizer(args: argparse.Namespace) -> tuple[Recognizer, str]:
     """Return the recognizer, and a hash of all that decides its words."""
     recognizer = Recognizer.load(args.model, args.graph)
-    model = open_model(args.model)
+    model = recognizer.model
     return recognizer, fingerprint([model.path, model.export_stamp(), args.graph, args.hotwords])
 
 

@@ -18,7 +18,7 @@ def add_graph(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_hotwords(parser: argparse.ArgumentParser) -> None:
+def add_hotwords(parser: "argparse._ActionsContainer") -> None:
     parser.add_argument(
         "--hotwords", type=Path, metavar="FILE", help="phrases to listen for, one on each line"
     )

@@ -4,11 +4,13 @@ import argparse
 import logging
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from pathlib import Path
 
 from tqdm import tqdm
 
 from csasr.cli import graph_options, options
+from csasr.cli.rescore_llm import add_llm_options, check_llm_options, open_llm
 from csasr.cli.rescore_output import METHODS, Printer
 from csasr.cli.rescore_scales import add_scale_options, settle_scales
 from csasr.errors import CsasrError
@@ -56,8 +58,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--calls", type=Path, metavar="FILE", help="'id call' lines, such as Kaldi's segments")
     add("--no-cache", action="store_true", help="neither use nor keep cached scores")
 
+    add_llm_options(parser)
     graph_options.add_classes(parser)
-    parser.add_argument("--model", metavar="DIR", help="spell classes' members as this model does")
+    parser.add_argument(
+        "--model", metavar="DIR", help="the lattices' model, for --class and for --hotwords"
+    )
     add_scale_options(parser)
 
     add = parser.add_argument_group("output").add_argument
@@ -74,18 +79,31 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if args.beam is not None and not args.beam >= 0:
         raise CsasrError(f"--beam must be 0 or more, not {args.beam}.")
+    check_llm_options(args)
     refs = read_utterances(args.ref) if args.ref else None
     if args.ref and not refs:
         raise CsasrError(f"{args.ref} holds no references. Write an id and its words on each line.")
     printer, faults = Printer(args, refs), list[CsasrError]()
     calls = _read_calls(args.calls) if args.calls else None
     rescorers = list(_rescorers(args))
-    lattices: Pairs = tqdm(_read(args, faults), unit=" lattices", leave=False, disable=None)
-    if refs:
-        lattices = printer.noting_first_pass(lattices)
-    if rescorers:
-        lattices = rescore(lattices, *rescorers, context=args.context, calls=calls)
-    lattices = _finished(settle_scales(lattices, refs, args), args, printer, faults)
+    lattices: Pairs = _read(args, faults)
+    with ExitStack() as stack:
+        if args.llm:
+            lattices = list(lattices)
+            rescorers.append(stack.enter_context(open_llm(args, lattices)))
+        lattices = tqdm(lattices, unit=" lattices", leave=False, disable=None)
+        if refs:
+            lattices = printer.noting_first_pass(lattices)
+        if rescorers:
+            lattices = rescore(lattices, *rescorers, context=args.context, calls=calls)
+        _write(_finished(settle_scales(lattices, refs, args), args, printer, faults), args)
+    printer.report()
+    for fault in faults:
+        logger.error("csasr: %s", fault)
+    return 1 if faults else 0
+
+
+def _write(lattices: Pairs, args: argparse.Namespace) -> None:
     if args.out and args.kaldi:
         lattices = list(lattices)
     if args.out:
@@ -93,10 +111,6 @@ def run(args: argparse.Namespace) -> int:
     if args.kaldi:
         write_kaldi_lattices(args.kaldi, lattices)
     deque(lattices, maxlen=0)
-    printer.report()
-    for fault in faults:
-        logger.error("csasr: %s", fault)
-    return 1 if faults else 0
 
 
 def _read(args: argparse.Namespace, faults: list[CsasrError]) -> Iterator[tuple[str, Lattice]]:

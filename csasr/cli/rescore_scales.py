@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import logging
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -16,6 +17,9 @@ from csasr.lattice.tuning import WORDS, tune_scales
 from csasr.scoring.pairing import sample
 from csasr.scoring.utterances import Utterance
 
+logger = logging.getLogger(__name__)
+
+_LLM_SCORES = frozenset({"llm", "llm_text"})
 _RESCORED = "scales for a rescorer would not suit the graph's own search. Save them to a JSON file."
 
 
@@ -47,7 +51,11 @@ def settle_scales(
     refs: Mapping[str, Utterance] | None,
     args: argparse.Namespace,
 ) -> Iterator[tuple[str, Lattice]]:
-    """Yield each lattice with the scales that the options ask for. Tuning holds all in memory."""
+    """Yield each lattice with the scales that the options ask for. Tuning holds all in memory.
+
+    Scales that weigh the LLM's scores are tuned on the lattices that it scored, and given only to
+    those. One that it passed over keeps its own, but for the values that are fixed.
+    """
     fixed = {"lm": args.lm_scale, WORDS: args.word_bonus, **dict(args.weight)}
     fixed = {name: value for name, value in fixed.items() if value is not None}
     chosen = _read_scales(args.scales) if args.scales else None
@@ -59,15 +67,39 @@ def settle_scales(
                 f"{args.ref}: no id is a lattice's. It has {sample(list(refs))}, and the lattices "
                 f"{sample(list(lattices))}. Start each line with its utterance's id."
             )
-        start = _with_fixed(next(iter(lattices.values())), None, fixed)
-        tuned = tune_scales(lattices, refs, start, {name: (x, x) for name, x in fixed.items()})
-        chosen, pairs = calibrate(lattices, refs, tuned.scales), lattices.items()
+        scored = {id: one for id, one in lattices.items() if _LLM_SCORES & one.scores.keys()}
+        chosen, pairs = (
+            _tuned(scored if scored or args.llm else lattices, refs, fixed),
+            lattices.items(),
+        )
+    weighed = _LLM_SCORES & {*fixed, *(chosen.weights if chosen else ())}
+    others = {name: value for name, value in fixed.items() if name not in _LLM_SCORES}
     last = None
     for id, lattice in pairs:
-        last = replace(lattice, scales=_with_fixed(lattice, chosen, fixed))
-        yield id, last
+        if (args.llm or weighed) and not _LLM_SCORES & lattice.scores.keys():
+            yield id, replace(lattice, scales=_with_fixed(lattice, None, others))
+        else:
+            last = replace(lattice, scales=_with_fixed(lattice, chosen, fixed))
+            yield id, last
+    if not last and weighed and not args.llm:
+        raise CsasrError(
+            f"No lattice has the score '{min(weighed)}'. Add --llm, or drop its weight."
+        )
+    if not last and args.llm and args.save_scales:
+        raise CsasrError("The LLM scored no lattice, so it has no scales to save. Give it more.")
     if last and args.save_scales:
         _save(args.save_scales, last)
+
+
+def _tuned(
+    lattices: Mapping[str, Lattice], refs: Mapping[str, Utterance], fixed: Mapping[str, float]
+) -> Scales | None:
+    if not lattices.keys() & refs.keys():
+        logger.warning("The LLM scored no lattice that has a reference, so nothing is tuned.")
+        return None
+    start = _with_fixed(next(iter(lattices.values())), None, fixed)
+    tuned = tune_scales(lattices, refs, start, {name: (x, x) for name, x in fixed.items()})
+    return calibrate(lattices, refs, tuned.scales)
 
 
 def _named_weight(text: str) -> tuple[str, float]:
@@ -110,7 +142,7 @@ def _check_destination(path: Path, args: argparse.Namespace) -> None:
             ) from error
     if path.is_dir():
         GRAPH_FOLDER.read_header(path, {}, None)
-        if args.lm or args.add_lm or args.causal_lm or args.function:
+        if args.lm or args.add_lm or args.causal_lm or args.function or args.llm:
             raise CsasrError(f"{path}: {_RESCORED}")
 
 

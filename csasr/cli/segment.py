@@ -11,7 +11,6 @@ from csasr.errors import CsasrError
 from csasr.labelling.aligning import MAX_MISFIT, Aligner, judge_alignment
 from csasr.labelling.folder import write_segments
 from csasr.labelling.transcripts import read_transcripts
-from csasr.runtime.named_models import open_model
 
 logger = logging.getLogger(__name__)
 
@@ -41,7 +40,7 @@ def run(args: argparse.Namespace) -> int:
     if not transcripts:
         raise CsasrError(f"{args.source}: no recording has a transcript. Try `csasr label`.")
     recognizer, key = labelling_options.open_recognizer(args)
-    aligner, bias = Aligner(open_model(args.model)), recognizer.compile_hotwords(args.hotwords)
+    aligner, bias = Aligner(recognizer.model), recognizer.compile_hotwords(args.hotwords)
     tally = write_segments(
         args.out,
         {audio: (key, lines) for audio, lines in transcripts.items()},

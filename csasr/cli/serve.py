@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from csasr.cli import options
+from csasr.cli.llm_options import add_llm, llm_loader
 from csasr.errors import CsasrError
 from csasr.files import read_text
 from csasr.server.config import Limits, ServerConfig
@@ -30,6 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "default (default: the model's own LM)",
     )
     options.add_hotwords(parser)
+    add_llm(parser)
     add("--host", help="default: 127.0.0.1. Any but loopback needs a token")
     add("--port", type=int, metavar="N", help="default: 2700. With 0, any that is free")
     add("--token-file", type=Path, metavar="FILE", help="holds the token (default: $CSASR_TOKEN)")
@@ -77,7 +79,7 @@ def run(args: argparse.Namespace) -> int:
 
     # Standard output then holds nothing but JSON lines.
     announce = partial(print, file=sys.stderr if args.jsonl == Path("-") else None, flush=True)
-    return 0 if uvloop.run(serve(config, announce)) else 1
+    return 0 if uvloop.run(serve(config, announce, llm_loader(args))) else 1
 
 
 def _graphs(arguments: Sequence[str]) -> dict[str, Path | None]:

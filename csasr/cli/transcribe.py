@@ -14,6 +14,7 @@ from csasr.audio.config import SAMPLE_RATE, SegmenterConfig
 from csasr.audio.folders import Recording, find_recordings
 from csasr.audio.reading import AudioError, read_blocks
 from csasr.cli import options
+from csasr.cli.llm_options import add_llm, llm_loader
 from csasr.errors import CsasrError
 from csasr.files import replacing
 from csasr.recognizer.formats import ctm_lines, srt_lines, text_lines
@@ -31,6 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_model(parser)
     options.add_graph(parser)
     options.add_hotwords(parser)
+    add_llm(parser)
     parser.add_argument("--format", choices=_SUFFIXES, default="text")
     parser.add_argument(
         "--script", choices=SCRIPTS, default="mixed", help="default: each language in its own"
@@ -45,8 +47,10 @@ def run(args: argparse.Namespace) -> int:
     recordings = find_recordings(args.audio)
     _check_destination(recordings, args)
     workers = 1 if len(recordings) == 1 and _is_short(Path(recordings[0].path)) else None
+    load_llm = llm_loader(args)
+    llm = load_llm(args.threads) if load_llm else None
     recognizer = Recognizer.load(
-        args.model, args.graph, threads=args.threads, workers=workers, wait=False
+        args.model, args.graph, rescorer=llm, threads=args.threads, workers=workers, wait=False
     )
     paths = [recording.path for recording in recordings]
     results = recognizer.transcribe_many(paths, args.hotwords, args.script, args.digits)

@@ -54,6 +54,15 @@ Hotwords = Iterable[str | Hotword] | str | Path | Bias
 """Phrases, the path of a file of them, or what `Recognizer.compile_hotwords` returned."""
 
 
+def as_bias(hotwords: Hotwords | None, speller: Speller) -> Bias | None:
+    """Compile hotwords in any of the forms that the public API takes."""
+    if hotwords is None or isinstance(hotwords, Bias):
+        return hotwords
+    if isinstance(hotwords, str) and not Path(hotwords).exists():
+        raise CsasrError(f"{hotwords}: no such file of hotwords. Give phrases as a list.")
+    return compile_hotwords(Path(hotwords) if isinstance(hotwords, str) else hotwords, speller)
+
+
 def compile_hotwords(hotwords: Iterable[str | Hotword] | Path, speller: Speller) -> Bias:
     """Return the bias for a file's hotwords, or for these. A string is read as a line of a file.
 

@@ -19,7 +19,7 @@ from csasr.labelling.anchors import find_anchors
 from csasr.labelling.fitting import Fitted, Window, fit
 from csasr.labelling.phrases import Phrase, between_pauses, joined, quiet_frames
 from csasr.labelling.transcripts import Line
-from csasr.recognizer.passages import Passage
+from csasr.recognizer.passages import HeardPassage
 from csasr.recognizer.vocabulary import spell_outside_words
 from csasr.runtime.model_folder import ModelFolder
 from csasr.text.normalise import UNINTELLIGIBLE, normalise
@@ -58,11 +58,11 @@ class Aligner:
         self._letters = np.array([len(model.tokens.spell([t])) for t in range(len(model.tokens))])
         self._letters[list(model.tokens.silent)] = 0
 
-    def align(self, passages: Iterable[Passage], lines: Sequence[Line]) -> list[Phrase]:
+    def align(self, passages: Iterable[HeardPassage], lines: Sequence[Line]) -> list[Phrase]:
         """Return the call's phrases with their misfits, and the text that none of them holds."""
         written = [word for number, line in enumerate(lines) for word in self._words(line, number)]
         lexicon = spell_outside_words({own.word for own in written}, self._model, self._known)
-        channels: dict[int, Spool[Passage]] = {}
+        channels: dict[int, Spool[HeardPassage]] = {}
         for passage in passages:
             channels.setdefault(passage.channel, Spool()).append(passage)
         found: list[_Found] = []
@@ -86,7 +86,7 @@ class Aligner:
 
     def _phrases(
         self,
-        passage: Passage,
+        passage: HeardPassage,
         sounds: Sequence[Fitted],
         window: Sequence[int],
         written: Sequence[_Written],
@@ -142,7 +142,7 @@ def _window(words: Sequence[_Written], lexicon: Lexicon, reached: int) -> Window
     return Window([lexicon[word.word] for word in words], starts, ends)
 
 
-def _spans(passages: Iterable[Passage], written: Sequence[str]) -> Iterator[slice]:
+def _spans(passages: Iterable[HeardPassage], written: Sequence[str]) -> Iterator[slice]:
     """Yield the words that each passage may hold: those between the anchors on either side."""
     heard, bounds = [], [0]
     for passage in passages:

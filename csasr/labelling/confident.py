@@ -7,13 +7,13 @@ from statistics import fmean
 import numpy as np
 
 from csasr.labelling.phrases import Phrase, between_pauses, joined, quiet_frames
-from csasr.recognizer.passages import Passage
+from csasr.recognizer.passages import HeardPassage
 from csasr.results import Word
 
 MIN_CONFIDENCE = 0.85
 
 
-def label(passages: Iterable[Passage], frame_shift: float) -> Iterator[Phrase]:
+def label(passages: Iterable[HeardPassage], frame_shift: float) -> Iterator[Phrase]:
     """Yield each phrase with the mean confidence of its words."""
     for passage in passages:
         for start, end, words in between_pauses(
@@ -23,7 +23,7 @@ def label(passages: Iterable[Passage], frame_shift: float) -> Iterator[Phrase]:
             yield Phrase(passage.channel, start, end, text, round(conf, 3))
 
 
-def _trimmed(passage: Passage, frame_shift: float) -> list[Word]:
+def _trimmed(passage: HeardPassage, frame_shift: float) -> list[Word]:
     """Return the words without the pauses at their edges."""
     loud = passage.start + frame_shift * np.flatnonzero(~quiet_frames(passage, frame_shift))
     words = []

@@ -11,7 +11,7 @@ from scipy.ndimage import binary_opening
 
 from csasr.audio.activity import FRAME
 from csasr.audio.config import SAMPLE_RATE
-from csasr.recognizer.passages import Passage
+from csasr.recognizer.passages import HeardPassage
 
 # Seconds. A network fires somewhere inside a sound, so a shorter gap may be no pause at all.
 _PAUSE, _PADDING = 0.3, 0.4
@@ -50,10 +50,9 @@ class Phrase:
     problem: str | None = None
 
 
-def quiet_frames(passage: Passage, frame_shift: float) -> NDArray[np.bool_]:
+def quiet_frames(passage: HeardPassage, frame_shift: float) -> NDArray[np.bool_]:
     """Tell which frames lie in pauses. A network may hold a token all through one."""
     segment = passage.segment
-    assert segment
     energies = segment.samples[: len(segment.activity) * FRAME].reshape(-1, FRAME).var(axis=1)
     voice = np.average(energies, weights=segment.activity)
     quiet = (segment.activity < _UNLIKELY) & (energies < _FAINT * voice)
@@ -64,7 +63,7 @@ def quiet_frames(passage: Passage, frame_shift: float) -> NDArray[np.bool_]:
 
 
 def between_pauses(
-    sounds: Sequence[_T], passage: Passage, frame_shift: float
+    sounds: Sequence[_T], passage: HeardPassage, frame_shift: float
 ) -> Iterator[tuple[float, float, Sequence[_T]]]:
     """Yield each run of a passage's sounds, with its start and end in the pauses around it."""
     gaps = (after.start - before.end for before, after in pairwise(sounds))

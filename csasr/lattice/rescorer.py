@@ -13,7 +13,7 @@ class Turn(NamedTuple):
     """An utterance's lattice, and the texts of those before it in its call, oldest first.
 
     Attributes:
-        samples: Its levelled 8 kHz audio, from the lattice's first frame on.
+        samples: Its levelled 8 kHz audio, from the lattice's first frame to its last.
         hotwords: The few that it may hold, best first, as the user spelled them. Only a
             `ListeningRescorer` is given these two.
     """

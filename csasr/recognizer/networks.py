@@ -6,7 +6,6 @@ from functools import cache, partial
 from threading import Lock
 from typing import TypeVar, get_args
 
-from csasr.audio.config import SAMPLE_RATE
 from csasr.errors import CsasrError
 from csasr.recognizer.live.scorers import ChunkScorer, Scorer, WindowScorer
 from csasr.runtime.model_folder import ModelFolder
@@ -22,11 +21,7 @@ class Networks:
         """Start to load the one that is expected to be used. `threads` is for whole segments."""
         if precision not in get_args(Precision):
             raise CsasrError(f"The precision must be int8 or float, not '{precision}'.")
-        if model.info.config.fbank.sample_rate != SAMPLE_RATE:
-            raise CsasrError(
-                f"{model.path} is a 16 kHz model, and calls are heard at 8 kHz. "
-                "Give it a table of clips with `csasr decode`."
-            )
+        model.check_hears_calls()
         self._info = model.info
         self.whole = _once(partial(OnnxModel, model, threads))
         self._chunked = _once(partial(StreamingModel, model, precision=precision))

@@ -1,11 +1,12 @@
 """From one segment of a call to its lattice and words."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import TypeVar
 
 import numpy as np
 
-from csasr.audio.clipping import declipped, is_clipped
+from csasr.audio.levelling import levelled as levelled
 from csasr.audio.reading import SAMPLE_RATE, Samples
 from csasr.audio.segmenter import Segment
 from csasr.hotwords.bias import Bias
@@ -14,10 +15,10 @@ from csasr.results import Transcript
 from csasr.runtime.windows import LogProbs
 from csasr.search.decoder import Decoder
 
-# A quieter segment is raised to this peak. Filterbanks depend on the level.
-_PEAK, _MAX_GAIN = 0.1, 300.0
 # Words this near the edge of an overlap lack context, and so does the first word of a search.
 _MARGIN, _LEAD_IN = 0.75, 1.5  # Seconds.
+
+_P = TypeVar("_P", bound="Passage")
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,31 +28,33 @@ class Passage:
     Attributes:
         start: The second of the recording at which the lattice's first frame lies.
         transcript: The lattice's best path, with times from the start of the recording.
-        log_probs: What the search read. A live or rescored passage keeps no frames of it.
-        segment: The audio that those frames are part of, in the same passages.
     """
 
     channel: int
     start: float
     lattice: Lattice
     transcript: Transcript
-    log_probs: LogProbs = field(default_factory=lambda: np.empty((0, 0), np.float32))
-    segment: Segment | None = None
 
-    @classmethod
-    def of(cls, channel: int, start: float, lattice: Lattice) -> "Passage":
-        return cls(channel, start, lattice, lattice.best_path().shifted(start))
+    def with_lattice(self: _P, lattice: Lattice) -> _P:
+        return replace(self, lattice=lattice, transcript=lattice.best_path().shifted(self.start))
 
 
-def levelled(samples: Samples) -> Samples:
-    """Return the samples without a DC offset or heavy clipping, and louder if very quiet."""
-    centred = samples - samples.mean()
-    centred = declipped(centred) if is_clipped(centred) else centred
-    return centred * gain_for(np.abs(centred).max())
+@dataclass(frozen=True, eq=False)
+class HeardPassage(Passage):
+    """A passage with what the first pass heard, for labelling and for a rescorer that listens.
 
+    Attributes:
+        log_probs: The frames that the search read.
+        segment: The audio that they are part of. It may begin earlier and end later.
+    """
 
-def gain_for(peak: float) -> np.float32:
-    return np.float32(max(1, _PEAK / max(peak, _PEAK / _MAX_GAIN)))
+    log_probs: LogProbs
+    segment: Segment
+
+    @property
+    def samples(self) -> Samples:
+        """The segment's, from the first frame on."""
+        return self.segment.samples[round(self.start * SAMPLE_RATE) - self.segment.start :]
 
 
 def handover(segment: Segment, log_probs: LogProbs, decoder: Decoder, bias: Bias | None) -> int:

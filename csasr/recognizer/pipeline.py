@@ -3,18 +3,19 @@
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
 
 from csasr.audio.calls import Audio, Call
 from csasr.audio.config import SegmenterConfig
+from csasr.audio.levelling import levelled
 from csasr.audio.reading import SAMPLE_RATE, AudioError
 from csasr.audio.segmenter import Segment
 from csasr.hotwords.bias import Bias
 from csasr.recognizer.networks import Networks
 from csasr.recognizer.noise_check import is_speech, is_steady
-from csasr.recognizer.passages import Passage, handover, levelled
+from csasr.recognizer.passages import HeardPassage, handover
 from csasr.search.decoder import Decoder
 
 _QUEUED_FOR_EACH_WORKER = 6
@@ -23,7 +24,7 @@ _QUEUED_FOR_EACH_WORKER = 6
 class _Heard(NamedTuple):
     """A segment's words, if it has any, and the second up to which its channel is now done."""
 
-    passage: Passage | None = None
+    passage: HeardPassage | None = None
     until: float = 0.0
 
 
@@ -48,7 +49,7 @@ class Pipeline:
 
     def run(
         self, calls: Iterable[Audio], bias: Bias | None
-    ) -> Iterator[tuple[list[int], Iterator[Passage]]]:
+    ) -> Iterator[tuple[list[int], Iterator[HeardPassage]]]:
         """Yield each call's channels and its passages, which raise its `AudioError`, if any.
 
         Read a call's passages before asking for the next call.
@@ -96,8 +97,9 @@ class Pipeline:
         # The pool starts jobs in order, so the one before is running or done.
         first = max(0, round((before.result().until - start) / shift)) if before else 0
         [lattice] = decoder.decode([log_probs[first:end]], hotwords=bias)
-        passage = Passage.of(channel, start + first * shift, lattice)
-        passage = replace(passage, log_probs=log_probs[first:end], segment=segment)
+        begins = start + first * shift
+        words = lattice.best_path().shifted(begins)
+        passage = HeardPassage(channel, begins, lattice, words, log_probs[first:end], segment)
         believed = is_speech(segment, passage.transcript)
         return _Heard(passage if believed else None, start + end * shift)
 
@@ -108,7 +110,8 @@ def _drawn_ahead(jobs: Iterator[_Job], count: int) -> Iterator[_Job]:
     try:
         for job in jobs:
             queue.append(job)
-            while len(queue) > count or (queue and queue[0].heard.done()):
+            # One for one, so that the pool still has work while the reader runs a second pass.
+            if len(queue) > count or queue[0].heard.done():
                 yield queue.popleft()
         while queue:
             yield queue.popleft()

@@ -14,15 +14,16 @@ from csasr.errors import CsasrError
 from csasr.graph.config import SearchConfig
 from csasr.graph.graph import Graph
 from csasr.graph.scales import Scales
-from csasr.hotwords.bias import Bias, Hotwords, compile_hotwords
+from csasr.hotwords.bias import Bias, Hotwords, as_bias
 from csasr.lattice.rescorer import Rescorer
 from csasr.recognizer.graphs import open_graph
 from csasr.recognizer.live.announcer import Announcer
 from csasr.recognizer.live.channel import Channel
 from csasr.recognizer.live.config import StreamConfig
 from csasr.recognizer.live.stream import Stream
+from csasr.recognizer.live.writer import Writer
 from csasr.recognizer.networks import Networks, in_background
-from csasr.recognizer.passages import Passage
+from csasr.recognizer.passages import HeardPassage
 from csasr.recognizer.pipeline import Pipeline
 from csasr.recognizer.second_pass import SecondPass
 from csasr.results import Transcript, Word
@@ -101,19 +102,18 @@ class Recognizer:
         return Recognizer(self._model, pipeline, self._rescorer, self._scales)
 
     @property
+    def model(self) -> ModelFolder:
+        return self._model
+
+    @property
     def streams_natively(self) -> bool:
         """Whether a stream goes through the network once, in chunks. If not, it costs far more."""
         return self._model.info.config.encoder is None
 
     def compile_hotwords(self, hotwords: Hotwords | None) -> Bias | None:
         """Return a list in the form that the search takes, to use it many times."""
-        if hotwords is None or isinstance(hotwords, Bias):
-            return hotwords
-        if isinstance(hotwords, str) and not Path(hotwords).exists():
-            raise CsasrError(f"{hotwords}: no such file of hotwords. Give phrases as a list.")
-        phrases = Path(hotwords) if isinstance(hotwords, str) else hotwords
-        bias = compile_hotwords(phrases, self._model)
-        if self._pipeline.decoder.done():
+        bias = as_bias(hotwords, self._model)
+        if bias is not None and bias is not hotwords and self._pipeline.decoder.done():
             # The first search with it would do this otherwise, and hold up other live calls.
             self._pipeline.decoder.result().vocabulary.known(bias)
         return bias
@@ -164,7 +164,7 @@ class Recognizer:
         for channels, passages in self._pipeline.run(calls, bias):
             words: dict[int, list[Word]] = {channel: [] for channel in channels}
             try:
-                for passage in self._second_pass().over(passages):
+                for passage in self._rescored(passages, bias):
                     words[passage.channel] += passage.transcript.words
             except AudioError as error:
                 yield error
@@ -174,10 +174,11 @@ class Recognizer:
                 for channel, own in words.items()
             }
 
-    def passages(self, audio: Audio, hotwords: Hotwords | None = None) -> Iterator[Passage]:
+    def passages(self, audio: Audio, hotwords: Hotwords | None = None) -> Iterator[HeardPassage]:
         """Yield each segment's lattice and words as they come, each channel's in time order."""
-        for _, passages in self._pipeline.run([audio], self.compile_hotwords(hotwords)):
-            yield from self._second_pass().over(passages)
+        bias = self.compile_hotwords(hotwords)
+        for _, passages in self._pipeline.run([audio], bias):
+            yield from self._rescored(passages, bias)
 
     def stream(
         self,
@@ -188,23 +189,36 @@ class Recognizer:
         sample_rate: int = SAMPLE_RATE,
         encoding: Encoding = "pcm16",
         config: StreamConfig | None = None,
+        drafts: bool = False,
     ) -> Stream:
         """Start to recognise one live channel.
 
         Args:
             digits: Whether finals have numbers as digits. Partial results have them as words.
             encoding: Of packets that are bytes: "pcm16" (little-endian), "mulaw" or "alaw".
+            drafts: Whether to give a `Draft` in place of a rescored final, and not to wait.
         """
+        check_script(script)
         config = config or StreamConfig()
-        announcer = Announcer(script, digits, config.alternatives, self._second_pass())
+        announcer = Announcer(
+            Writer(script, digits, config.alternatives), self._second_pass(), drafts
+        )
         packets, decoder = PacketQueue(sample_rate, encoding), self._pipeline.decoder.result()
         channel = Channel(packets, self._pipeline.networks.scorers(), decoder, announcer, config)
         stream = Stream(channel, self.compile_hotwords)
         stream.set_hotwords(hotwords)
         return stream
 
-    def _second_pass(self) -> SecondPass:
-        return SecondPass(self._rescorer, self._scales)
+    def _second_pass(self) -> SecondPass | None:
+        if self._rescorer is None:
+            return None
+        return SecondPass(self._rescorer, self._scales, self._model.tokens)
+
+    def _rescored(
+        self, passages: Iterator[HeardPassage], bias: Bias | None
+    ) -> Iterator[HeardPassage]:
+        second_pass = self._second_pass()
+        return second_pass.over(passages, bias) if second_pass else passages
 
 
 def _load_decoder(

@@ -22,13 +22,16 @@ def shortlist(
     """
     if not bias or count <= 0:
         return ()
-    if (index := _indices.get(bias)) is None:
-        index = _indices[bias] = _Index(bias)
-    said = index.find(lattice.path_text(lattice.best_arcs()).split())
-    others = index.texts
-    if len(others) > count:
+    index = _index(bias)
+    said, others = index.find(lattice.path_text(lattice.best_arcs()).split()), index.texts
+    if is_too_long(bias, count):
         others = list(likeliest_hotwords(bias, log_probs, tokens, lattice.frame_shift, count))
     return tuple(dict.fromkeys([*said, *others]))[:count]
+
+
+def is_too_long(bias: Bias, count: int) -> bool:
+    """Tell whether `shortlist` has to choose by sound."""
+    return len(_index(bias).texts) > count > 0
 
 
 class _Index:
@@ -55,3 +58,9 @@ class _Index:
 
 
 _indices = WeakKeyDictionary[Bias, _Index]()
+
+
+def _index(bias: Bias) -> _Index:
+    if bias not in _indices:
+        _indices[bias] = _Index(bias)
+    return _indices[bias]

@@ -4,9 +4,16 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING
 
+from csasr.errors import CsasrError
 from csasr.lattice.lattice import Lattice
-from csasr.lattice.rescorer import Rescorer, Turn
+from csasr.lattice.rescorer import ListeningRescorer, Rescorer, Turn
+
+if TYPE_CHECKING:
+    from csasr.hotwords.bias import Hotwords
+    from csasr.rescoring.hearing import Recordings
 
 _TURNS_AT_ONCE = 16
 
@@ -16,6 +23,9 @@ def rescore(
     *rescorers: Rescorer,
     context: int = 2,
     calls: Mapping[str, str] | None = None,
+    audio: "Recordings | None" = None,
+    hotwords: "Hotwords | None" = None,
+    model: str | Path | None = None,
 ) -> Iterator[tuple[str, Lattice]]:
     """Yield each id with its lattice after all the rescorers, in order.
 
@@ -24,7 +34,22 @@ def rescore(
             before rescoring, so they do not change from one experiment to the next.
         calls: The call of each id. Without it, ids that differ only in their last number, such as
             `call7-001` and `call7-002`, are of one call.
+        audio: For a rescorer that listens: a mapping or a function from each id to its file, or
+            to its 8 kHz samples.
+        hotwords: The list from which such a rescorer gets each turn's shortlist.
+        model: The one that made the lattices, which picks that. By default, the starter model.
     """
+    if any(isinstance(one, ListeningRescorer) for one in rescorers):
+        from csasr.rescoring.hearing import Hearing  # The other rescorers start sooner without it.
+
+        if audio is None:
+            raise CsasrError("This rescorer listens. Give each id's file or samples in `audio`.")
+        rescorers = tuple(
+            Hearing(one, audio, hotwords, model) if isinstance(one, ListeningRescorer) else one
+            for one in rescorers
+        )
+    elif audio is not None or hotwords is not None:
+        raise CsasrError("`audio` and `hotwords` are for a rescorer that listens. Give one.")
     pairs = lattices.items() if isinstance(lattices, Mapping) else lattices
     turns = _turns(pairs, context, calls)
     while batch := list(islice(turns, _TURNS_AT_ONCE)):

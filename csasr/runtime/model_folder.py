@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from pydantic import Field, ValidationError
 
+from csasr.audio.config import SAMPLE_RATE
 from csasr.errors import CsasrError
 from csasr.files import crc32, read_text
 from csasr.graph.config import SearchConfig
@@ -121,6 +122,13 @@ class ModelFolder:
         if self.weights_file.is_file():
             stamp["weights_crc32"] = str(crc32(self.weights_file))
         return stamp
+
+    def check_hears_calls(self) -> None:
+        if self.info.config.fbank.sample_rate != SAMPLE_RATE:
+            raise CsasrError(
+                f"{self.path} is a 16 kHz model, and calls are heard at 8 kHz. "
+                "Give it a table of clips with `csasr decode`."
+            )
 
     def exported(self, file: Path) -> Path:
         """Return one of the files that the recipe's last stage adds, or say how to get it."""

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Callable, Coroutine, Sequence
+from functools import partial
 from time import monotonic
 from typing import Any
 
@@ -92,8 +93,9 @@ class Call:
 
     def track(self, name: str) -> Track:
         if name not in self.tracks:
+            revise = partial(self._board.reviser.revise, f"{self.protocol} {self.names[0]}")
             self.tracks[name] = track = Track(
-                name, self._open, self._board.scheduler.wake, self._report
+                name, self._open, self._board.scheduler.wake, self._report, revise
             )
             self._board.load.book(track)
             self._heard[track] = 0.0, monotonic()
@@ -156,6 +158,7 @@ class Call:
             sample_rate=format.rate,
             encoding=format.encoding,
             config=StreamConfig(pause=options.pause, alternatives=options.alternatives),
+            drafts=True,
         )
 
     def _report(self, track: Track, event: Event | BaseException) -> None:
@@ -182,7 +185,7 @@ class Call:
         """End the utterance of a track whose audio has stopped, and a call in which all has."""
         now = monotonic()
         for track, (seconds, since) in self._heard.items():
-            if track.seconds > seconds or track.work:
+            if track.seconds > seconds or track.is_busy:
                 metrics.AUDIO.inc(track.seconds - seconds)
                 self._heard[track] = track.seconds, now
             elif not self._reply and now - since > self.limits.stall_seconds:

@@ -9,6 +9,7 @@ from time import thread_time
 from csasr.errors import CsasrError
 from csasr.graph.graph import Graph
 from csasr.hotwords.bias import Bias
+from csasr.lattice.rescorer import Rescorer
 from csasr.recognizer.graphs import open_graph
 from csasr.recognizer.recognizer import Recognizer
 from csasr.runtime.named_models import open_model
@@ -38,7 +39,7 @@ class Edition:
 
 
 class Catalogue:
-    def __init__(self, config: ServerConfig, threads: int) -> None:
+    def __init__(self, config: ServerConfig, threads: int, rescorer: Rescorer | None) -> None:
         self._folders, self._limits = config.graphs, config.limits
         self.model = open_model(config.model)
         self.own_hotwords = read_hotwords(config.hotwords) if config.hotwords else None
@@ -46,7 +47,13 @@ class Catalogue:
         # With one worker, a lone call on a model that re-encodes gets every core.
         default = next(iter(graphs.values()))
         first = Recognizer.load(
-            config.model, default, threads=threads, workers=1, wait=False, live=True
+            config.model,
+            default,
+            rescorer=rescorer,
+            threads=threads,
+            workers=1,
+            wait=False,
+            live=True,
         )
         self._editions = {
             name: self._edition(name, 1, graph, first.with_graph(graph) if at else first)

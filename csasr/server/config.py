@@ -13,6 +13,7 @@ class Limits(Settings):
     max_calls: PositiveInt = 200
     max_load: PositiveFloat = 0.9
     max_lag: PositiveFloat = 1.5
+    max_pass_seconds: PositiveFloat = 5
     max_waiting: PositiveInt = 256
     start_seconds: PositiveFloat = 15
     idle_seconds: PositiveFloat = 60

@@ -15,15 +15,23 @@ from csasr.server.track import Track
 GATHER_SECONDS = 0.03
 
 _TALKING_SECONDS = 5.0
+_PRIOR_SECONDS = 20.0  # The rehearsal of the second pass counts as this much talk.
 _AROUND_WORDS = 1.0  # The seconds of an utterance before its first word and after its last.
 _MIN_SPARE = 0.1
+_KEPT = 0.95  # The weight that earlier second passes keep beside each new one.
 
 
 class Cost(NamedTuple):
-    """Seconds of a core: for a round however small, and for a second of a talking track."""
+    """Seconds of a core: for a round however small, and for a second of a talking track.
+
+    Attributes:
+        second_pass: The time for which that second keeps the pass, and all its threads, busy.
+    """
 
     round: float
     track: float
+    second_pass: float = 0.0
+    pass_threads: int = 1
 
 
 @dataclass
@@ -46,6 +54,7 @@ class Load:
         self._cores, self._first, self._limits = cores, cost, limits
         self._budget = cores * limits.max_load - cost.round / GATHER_SECONDS
         self._work, self._seconds = cost.track, 1.0
+        self._pass = cost.second_pass * _PRIOR_SECONDS, _PRIOR_SECONDS  # Work, and audio.
         self._accounts: dict[Track, _Account] = {}
 
     def __len__(self) -> int:
@@ -55,11 +64,21 @@ class Load:
     def cost(self) -> float:
         """A few calls run in small batches on cold caches, which says little about many."""
         trust = min(1.0, 2 * len(self) * self._first.track / self._cores)
-        return trust * self._work / self._seconds + (1 - trust) * self._first.track
+        first_pass = trust * self._work / self._seconds + (1 - trust) * self._first.track
+        return first_pass + self._pass_cost * self._first.pass_threads
 
     @property
     def capacity(self) -> int:
-        return max(self._cores, int(self._budget / self.cost))
+        """The second pass takes one utterance at a time, however many cores there are."""
+        tracks = max(self._cores, int(self._budget / self.cost))
+        if not self._pass_cost:
+            return tracks
+        return min(tracks, max(1, int(self._limits.max_load / self._pass_cost)))
+
+    @property
+    def _pass_cost(self) -> float:
+        work, seconds = self._pass
+        return work / seconds
 
     def has_room(self, tracks: int) -> bool:
         if not self._accounts:
@@ -87,6 +106,13 @@ class Load:
         talking = sum(one is own or one.talked_at > recently for one in self._accounts.values())
         own.previews.rate = max(0.0, self._budget / talking - self.cost)
         return own.previews.rate > 0 and own.previews.add() == 0
+
+    def record_pass(self, work: float, seconds: float) -> None:
+        """Account for the second pass of an utterance. Only the pass's own thread calls this."""
+        work = min(
+            work, self._limits.max_pass_seconds
+        )  # One stall must not shut the door for long.
+        self._pass = _KEPT * self._pass[0] + work, _KEPT * self._pass[1] + seconds
 
     def record(
         self, track: Track, events: list[Event], seconds: float, size: int, preview: bool

@@ -13,6 +13,7 @@ CAPACITY = Gauge("csasr_tracks_capacity", "Talking tracks that the cores are mea
 AUDIO = Counter("csasr_audio_seconds", "Audio of calls that has come in.")
 WORK = Counter("csasr_work_seconds", "Time that recognising live calls has taken.")
 FINALS = Counter("csasr_finals", "Final results.")
+SECOND_PASSES = Counter("csasr_second_passes", "Finals that went to the LLM pass.", ["outcome"])
 UNHEARD = Counter("csasr_finals_unheard", "Finals of telephony calls that nothing listened for.")
 LATENCY = Histogram(
     "csasr_latency_seconds", "From a live track's having work to its results.", buckets=_BUCKETS

@@ -49,6 +49,11 @@ class Subscription:
         self._bytes += len(line)
         self._changed.set()
 
+    @property
+    def is_behind(self) -> bool:
+        """Whether it has been cut off, or has events waiting."""
+        return bool(self._queue) or (self.ending is not None and self.ending.reason == "busy")
+
     def end(self, ending: Refusal) -> None:
         self.ending = self.ending or ending
         self._changed.set()

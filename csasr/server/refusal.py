@@ -40,9 +40,14 @@ def explained(error: BaseException) -> Refusal:
     """Return what to tell the client. A fault of ours is logged, but without its message."""
     if isinstance(error, CsasrError):
         return error if isinstance(error, Refusal) else Refusal(str(error))
-    frames = "".join(traceback.format_tb(error.__traceback__))
-    logger.error("%s in the server:\n%s", type(error).__name__, frames.rstrip())
+    logger.error("%s", fault(error))
     return Refusal("The server failed. Its log says where.", "failed")
+
+
+def fault(error: BaseException) -> str:
+    """Return its type and place for the log. Its message may hold a caller's words."""
+    frames = "".join(traceback.format_tb(error.__traceback__))
+    return f"{type(error).__name__} in the server:\n{frames.rstrip()}"
 
 
 def validated(model: type[_Model], values: Mapping[str, Any]) -> _Model:

@@ -26,21 +26,28 @@ from csasr.server.refusal import Refusal
 from csasr.server.routes import Routes
 from csasr.server.scheduler import Scheduler
 from csasr.server.switchboard import Switchboard
+from csasr.server.upload_worker import RescorerLoader
 from csasr.server.uploads import Uploads
-from csasr.server.warm_up import rehearsed_cost
+from csasr.server.warm_up import rehearsed_cost, rehearsed_pass
 
 logger = logging.getLogger(__name__)
 
 # Beyond these, a natively streaming model's rounds mostly wait for the interpreter lock.
 _MAX_NATIVE_THREADS = 4
+_MAX_PASS_THREADS = 4
 _BACKLOG, _PARTING_SECONDS = 1024, 4.0
 
 
-async def serve(config: ServerConfig, announce: Callable[[str], None]) -> bool:
+async def serve(
+    config: ServerConfig,
+    announce: Callable[[str], None],
+    load_rescorer: RescorerLoader | None = None,
+) -> bool:
     """Serve until SIGTERM or SIGINT, and tell whether every call's finals were sent out.
 
     Args:
         announce: Is given the lines that say where the server listens, once it is ready.
+        load_rescorer: Loads the second pass, for finals and for uploads.
     """
     limits, loop = config.limits, asyncio.get_running_loop()
     # These quote what a client sent, which may hold a token.
@@ -49,7 +56,7 @@ async def serve(config: ServerConfig, announce: Callable[[str], None]) -> bool:
     http = _bind(config.host, config.port)
     tcp = None if config.audiosocket_port is None else _bind(config.host, config.audiosocket_port)
     lines = JsonLines(config.jsonl, limits.max_queue_bytes) if config.jsonl else None
-    board, uploads = _load(config, access, Outlets(lines))
+    board, uploads = _load(config, access, Outlets(lines), load_rescorer)
     routes = Routes(board, uploads)
     runner = web.AppRunner(
         routes.application(),
@@ -86,14 +93,22 @@ async def serve(config: ServerConfig, announce: Callable[[str], None]) -> bool:
     return delivered
 
 
-def _load(config: ServerConfig, access: Access, outlets: Outlets) -> tuple[Switchboard, Uploads]:
+def _load(
+    config: ServerConfig, access: Access, outlets: Outlets, load_rescorer: RescorerLoader | None
+) -> tuple[Switchboard, Uploads]:
     cores, limits = config.threads or usable_cores(), config.limits
     native = not open_model(config.model).info.config.encoder
     workers = min(cores, _MAX_NATIVE_THREADS) if native and not config.threads else cores
-    catalogue = Catalogue(config, 1 if native else cores)
-    load = Load(workers, rehearsed_cost(catalogue.edition().recognizer), limits)
+    pass_threads = min(max(1, cores // 2), _MAX_PASS_THREADS)
+    rescorer = load_rescorer(pass_threads) if load_rescorer else None
+    catalogue = Catalogue(config, 1 if native else cores, rescorer)
+    recognizer = catalogue.edition().recognizer
+    cost = rehearsed_cost(recognizer)
+    if rescorer:
+        cost = cost._replace(second_pass=rehearsed_pass(recognizer), pass_threads=pass_threads)
+    load = Load(workers, cost, limits)
     board = Switchboard(catalogue, load, Scheduler(load, workers, native), outlets, access, limits)
-    return board, Uploads(catalogue, cores, limits)
+    return board, Uploads(catalogue, cores, limits, load_rescorer)
 
 
 def _accept(server: web.Server, board: Switchboard) -> web.RequestHandler:
@@ -110,9 +125,13 @@ async def _shut_down(board: Switchboard, uploads: Uploads, routes: Routes) -> bo
     limits, lines = board.limits, board.outlets.lines
     board.closing, closing = True, Refusal("The server is shutting down.", "shutdown")
     logger.info("Shutting down, with %d calls running.", len(board.running))
+    subscribers = [
+        one for one in board.outlets.subscriptions if "final" in one.types and not one.ending
+    ]
     await _until(lambda: not board.running, limits.grace_seconds)
     for call in board.connected:
         call.hang_up(closing)
+    board.reviser.close_in(min(limits.max_pass_seconds, limits.shutdown_seconds / 2))
     await _until(lambda: not board.running and not uploads.count, limits.shutdown_seconds)
     if unfinished := len(board.running):
         logger.error("%d calls lose their last finals: raise shutdown_seconds.", unfinished)
@@ -123,7 +142,10 @@ async def _shut_down(board: Switchboard, uploads: Uploads, routes: Routes) -> bo
     board.scheduler.close()
     if unwritten := bool(lines and (lines.pending or lines.lost)):
         logger.error("Not all events were written as JSON lines.")
-    return not unfinished and not unwritten
+    # One that has left by itself has no ending.
+    if behind := sum(one.is_behind for one in subscribers if one.ending):
+        logger.error("%d subscribers read too slowly to get the last events.", behind)
+    return not (unfinished or unwritten or behind)
 
 
 async def _until(condition: Callable[[], bool], seconds: float) -> None:

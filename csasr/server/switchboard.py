@@ -12,6 +12,7 @@ from csasr.server.load import Load
 from csasr.server.options import CallOptions
 from csasr.server.outlets import Outlets
 from csasr.server.refusal import Refusal
+from csasr.server.revising import Reviser
 from csasr.server.scheduler import Scheduler
 
 if TYPE_CHECKING:
@@ -38,6 +39,7 @@ class Switchboard:
     ) -> None:
         self.catalogue, self.load, self.scheduler = catalogue, load, scheduler
         self.outlets, self.access, self.limits = outlets, access, limits
+        self.reviser = Reviser(load, limits)
         self.connected: set[Call] = set()
         self.running: list[Call] = []
         self.working: set[object] = set()

@@ -3,14 +3,15 @@
 import asyncio
 from collections import deque
 from collections.abc import Callable
-from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from csasr.audio.packets import Encoding
 from csasr.hotwords.bias import Bias
-from csasr.recognizer.live.events import Alternative, Event, Final, Partial, Switch
+from csasr.recognizer.live.events import Event
 from csasr.recognizer.live.stream import Stream
 from csasr.server.meter import Meter
+from csasr.server.outbox import Outbox, Revise
 
 # A client is ahead of the clock once it has gained a second, beyond one packet, on this speed.
 _BRISK, _AHEAD, _LONG_PACKET = 1.5, 1.0, 2.0
@@ -50,10 +51,12 @@ class Track:
         open_stream: Callable[[AudioFormat], Stream],
         wake: Callable[["Track"], None],
         report: Callable[["Track", Event | BaseException], None],
+        revise: Revise,
     ) -> None:
         self.name, self._open_stream, self._wake, self._report = name, open_stream, wake, report
         self.seconds, self.ahead = 0.0, False
         self.work: asyncio.Future[None] | None = None
+        self._outbox = Outbox(partial(report, self), revise)
         self._parts: deque[_Part] = deque()
         self._fed: Stream | None = None
         self._format, self._bytes_per_second, self._bytes = AudioFormat(), 16000, 0
@@ -65,9 +68,18 @@ class Track:
         return self._parts[0].stream
 
     @property
+    def is_busy(self) -> bool:
+        """Whether either pass has work, for which the reading of its audio may have paused."""
+        return bool(self.work or self._outbox.sending)
+
+    @property
     def backlog(self) -> float:
-        """The seconds that wait, with one more for each stream that waits for another's end."""
-        return sum(part.stream.backlog + bool(at) for at, part in enumerate(self._parts))
+        """The seconds that wait, with one more for each stream that waits for another's end.
+
+        A file's drafts count too, so that its sender is slowed to the pace of the second pass.
+        """
+        waiting = sum(part.stream.backlog + bool(at) for at, part in enumerate(self._parts))
+        return waiting + self._outbox.unhurried_seconds if self._outbox.sending else waiting
 
     def set_format(self, format: AudioFormat) -> None:
         if format != self._format:
@@ -109,16 +121,22 @@ class Track:
             self._fed = None
             self._offer()
 
-    async def settle(self, timeout: float | None = None) -> None:
-        """Wait until all results of the audio so far have been reported."""
+    async def hear_out(self, timeout: float | None = None) -> None:
+        """Wait for the first pass of the audio so far."""
         if self.work:
             await asyncio.wait([self.work], timeout=timeout)
+
+    async def settle(self) -> None:
+        """Wait until all results of the audio so far have been reported."""
+        await self.hear_out()
+        if self._outbox.sending:
+            await asyncio.wait([self._outbox.sending])
 
     def advanced(self, events: list[Event], error: BaseException | None) -> None:
         """Take the outcome of a round, and ask for another if there is more to do."""
         stream, start = self._parts[0]
         for event in events:
-            self._report(self, _shifted(event, start) if start else event)
+            self._outbox.put(event, start, self.ahead)
         if error or stream.ended:
             self._parts.popleft()
         if error:
@@ -141,14 +159,3 @@ class Track:
         if not self.work and self._parts[0].stream.ready:
             self.work = asyncio.get_running_loop().create_future()
             self._wake(self)
-
-
-def _shifted(event: Event, seconds: float) -> Event:
-    time = event.time + seconds
-    if isinstance(event, Switch):
-        return replace(event, time=time, at=event.at + seconds)
-    transcript = event.transcript.shifted(seconds)
-    if isinstance(event, Partial):
-        return replace(event, time=time, transcript=transcript)
-    others = tuple(Alternative(said.shifted(seconds), conf) for said, conf in event.alternatives)
-    return Final(time, transcript, others, event.start + seconds, event.lattice)

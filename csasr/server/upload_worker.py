@@ -7,19 +7,23 @@ and a file that crashes a decoder ends no call. Jobs and outcomes are pickled ov
 import pickle
 import signal
 import socket
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from csasr.audio.reading import SAMPLE_RATE, AudioError, read_blocks
 from csasr.errors import CsasrError
 from csasr.graph.graph import Graph
+from csasr.lattice.rescorer import Rescorer
 from csasr.recognizer.recognizer import Recognizer
 from csasr.results import Transcript
 from csasr.text.hotwords import Hotword
 from csasr.text.output import OutputScript
 
 LENGTH_BYTES = 8
+
+RescorerLoader = Callable[[int], Rescorer]
+"""It takes a number of threads. It is pickled, for this process to load a copy of its own."""
 
 
 class Job(NamedTuple):
@@ -28,6 +32,7 @@ class Job(NamedTuple):
     path: Path
     model: Path
     threads: int
+    load_rescorer: RescorerLoader | None
     graph_name: str
     graph: Graph | None
     hotwords: Sequence[str | Hotword] | None
@@ -57,7 +62,10 @@ def _outcome(job: Job, recognizers: dict[str, Recognizer]) -> Heard | str:
     if job.graph and recognizers:
         recognizers[job.graph_name] = next(iter(recognizers.values())).with_graph(job.graph)
     elif job.graph:
-        recognizers[job.graph_name] = Recognizer.load(job.model, job.graph, threads=job.threads)
+        rescorer = job.load_rescorer(job.threads) if job.load_rescorer else None
+        recognizers[job.graph_name] = Recognizer.load(
+            job.model, job.graph, rescorer=rescorer, threads=job.threads
+        )
     try:
         seconds = _duration(job.path, job.max_seconds)
         transcribe = recognizers[job.graph_name].transcribe_channels

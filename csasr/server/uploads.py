@@ -15,7 +15,7 @@ from csasr.server.catalogue import Catalogue
 from csasr.server.config import Limits
 from csasr.server.options import CallOptions
 from csasr.server.refusal import Refusal
-from csasr.server.upload_worker import LENGTH_BYTES, Heard, Job
+from csasr.server.upload_worker import LENGTH_BYTES, Heard, Job, RescorerLoader
 
 logger = logging.getLogger(__name__)
 
@@ -61,8 +61,15 @@ class _Worker:
 class Uploads:
     """`count` is of those that are being received, wait, or are being transcribed."""
 
-    def __init__(self, catalogue: Catalogue, threads: int, limits: Limits) -> None:
+    def __init__(
+        self,
+        catalogue: Catalogue,
+        threads: int,
+        limits: Limits,
+        load_rescorer: RescorerLoader | None,
+    ) -> None:
         self._catalogue, self._threads, self._limits = catalogue, threads, limits
+        self._load_rescorer = load_rescorer
         self._worker: _Worker | None = None
         self._turn = asyncio.Lock()
         self.count = 0
@@ -90,6 +97,7 @@ class Uploads:
                 path,
                 catalogue.model.path,
                 self._threads,
+                self._load_rescorer,
                 edition.name,
                 None if sent.get(edition.name) == edition.number else edition.graph,
                 catalogue.own_hotwords if options.hotwords is None else options.hotwords or None,

@@ -160,7 +160,7 @@ def test_the_page_about_a_new_idea_runs(rescore, tmp_path):
         refs.parent.mkdir(parents=True, exist_ok=True)
         texts = {"a": "pay lone", "b": "mera ghar", "silent": ""}
         refs.write_text("".join(json.dumps({"id": i, "text": t}) + "\n" for i, t in texts.items()))
-    idea, shell, python = re.findall(r"```\w+\n(.*?)```", PAGE.read_text("utf-8"), re.DOTALL)
+    idea, shell, python, *_ = re.findall(r"```\w+\n(.*?)```", PAGE.read_text("utf-8"), re.DOTALL)
     assert sum(map(bool, (idea + shell + python).splitlines())) <= 20
     Path("idea.py").write_text(idea)
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"

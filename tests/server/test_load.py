@@ -28,7 +28,9 @@ def clock(monkeypatch):
 def book(recognizer):
     def book(load, count):
         """Return tracks that nothing advances."""
-        tracks = [Track("", lambda _: recognizer.stream(), print, print) for _ in range(count)]
+        tracks = [
+            Track("", lambda _: recognizer.stream(), print, print, print) for _ in range(count)
+        ]
         for track in tracks:
             load.book(track)
         return tracks
@@ -114,3 +116,16 @@ def test_previews_get_what_finals_leave(book, clock):
 
     # Each has 0.9 / talkers - 0.2 of a core, for previews of 0.5 s.
     assert list(map(previews_in_a_minute, [1, 3, 5])) == pytest.approx([84, 12, 0], rel=0.12)
+
+
+@pytest.mark.parametrize(("cores", "threads", "most"), [(1, 1, 3), (2, 1, 6), (16, 4, 9)])
+def test_the_second_pass_takes_cores_and_has_one_queue(cores, threads, most):
+    # A track takes 0.2 of a core, and 0.095 of the pass's time on each of its threads.
+    assert Load(cores, Cost(0.0, 0.2, 0.095, threads), Limits()).capacity == most
+
+
+def test_capacity_follows_what_second_passes_take():
+    load = Load(4, NATIVE._replace(second_pass=0.01), Limits())
+    for _ in range(200):
+        load.record_pass(work=1.6, seconds=4)
+    assert load.capacity == 2

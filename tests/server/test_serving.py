@@ -150,6 +150,21 @@ def test_sigterm_delivers_the_finals_first(start_server, tmp_path):
     assert stat.S_IMODE(lines.stat().st_mode) == 0o600
 
 
+def test_a_subscriber_that_misses_the_last_events_fails_the_exit(start_server):
+    mark = json.dumps({"event": "mark", "mark": {"name": "क" * 256}})
+    with start_server(
+        "--set=max_queue_bytes=100000000", "--set=max_message_rate=1000000"
+    ) as server:
+        narrow = socket.socket()
+        narrow.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+        narrow.connect(("127.0.0.1", server.port))
+        with open_socket(server, "/events", sock=narrow, max_queue=1, close_timeout=0):
+            events = "/events?type=end&"
+            stream_call(server, "M", "/twilio", twilio_start("M"), *[mark] * 10_000, events=events)
+            assert server.stop() == 1
+        assert "1 subscribers read too slowly" in server.log
+
+
 def test_json_lines_have_standard_output_to_themselves(tiny_run):
     command = [sys.executable, "-m", "csasr", "serve", "--port=0", "--jsonl=-"]
     with Popen([*command, "--model", tiny_run.model], stdout=PIPE, stderr=PIPE, text=True) as own:

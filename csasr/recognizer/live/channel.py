@@ -123,9 +123,9 @@ class Channel:
             start,
             self._hotwords,
             has_previews=isinstance(self.scorer, WindowScorer),
-            may_settle=self.announcer.second_pass.rescorer is None,
+            second_pass=self.announcer.second_pass,
         )
-        self.announcer.hotwords = {self._hotwords} if self._hotwords else set()
+        self.announcer.keep_spelling(self._hotwords, alone=True)
 
     def _search(self, log_probs: LogProbs) -> None:
         utterance = self._utterance
@@ -133,7 +133,7 @@ class Channel:
         until = utterance.end / SAMPLE_RATE + len(log_probs) * self._decoder.frame_shift
         while self.new_hotwords and self.new_hotwords[0][0] < until:
             _, self._hotwords = self.new_hotwords.popleft()
-            self.announcer.hotwords |= {self._hotwords} if self._hotwords else set()
+            self.announcer.keep_spelling(self._hotwords)
         utterance.advance(log_probs, self._hotwords)
         if utterance.is_over(self._config):
             self.announcer.final(utterance, self._time)
@@ -144,7 +144,7 @@ class Channel:
         # With more audio waiting, a preview would be out of date before it was made.
         if not self.packets.may_fill(STEP) and (log_probs := scorer.preview()) is not None:
             hotwords = self.new_hotwords[-1][1] if self.new_hotwords else self._hotwords
-            self.announcer.hotwords |= {hotwords} if hotwords else set()
+            self.announcer.keep_spelling(hotwords)
             utterance.preview(log_probs, hotwords)
 
     def _end_turn(self, utterance: Utterance) -> None:

@@ -1,5 +1,6 @@
 """What a stream reports. `time` is how much of the call had been heard, in seconds."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -69,6 +70,27 @@ class Final:
         ]
         said = self.transcript.to_json()
         return {"type": "final", "time": round(self.time, 4), **said, "alternatives": alternatives}
+
+
+class Revision(NamedTuple):
+    """A second pass's words as the graph spells them, and its final."""
+
+    spoken: Transcript
+    final: Final
+
+
+@dataclass(frozen=True)
+class Draft(Final):
+    """The first pass's final, from a stream that leaves its second pass to the caller.
+
+    Attributes:
+        revise: Runs the second pass, on any thread.
+        settle: Takes its result, or None to do without, and returns the utterance's switches and
+            its final. Call it once for each of a stream's drafts, in their order.
+    """
+
+    revise: Callable[[], Revision] = field(repr=False, compare=False)
+    settle: Callable[[Revision | None], list["Event"]] = field(repr=False, compare=False)
 
 
 Event = Partial | Switch | Final

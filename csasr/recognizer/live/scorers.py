@@ -8,8 +8,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from csasr.audio.levelling import gain_for, levelled
 from csasr.audio.reading import SAMPLE_RATE, Samples
-from csasr.recognizer.passages import gain_for, levelled
 from csasr.runtime.onnx_model import OnnxModel
 from csasr.runtime.streaming_model import StreamingModel
 from csasr.runtime.windows import LogProbs

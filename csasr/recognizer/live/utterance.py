@@ -1,6 +1,7 @@
 """The search of one live utterance: what it has heard, what is stable, and where it should end."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,7 +10,8 @@ from csasr.hotwords.bias import Bias
 from csasr.recognizer.live.config import StreamConfig
 from csasr.recognizer.live.tape import Tape
 from csasr.recognizer.noise_check import is_speech, is_steady
-from csasr.recognizer.passages import Passage
+from csasr.recognizer.passages import HeardPassage, Passage
+from csasr.recognizer.second_pass import SecondPass
 from csasr.results import Transcript, Word
 from csasr.runtime.windows import LogProbs
 from csasr.search.decoder import Decoder
@@ -29,6 +31,8 @@ class Utterance:
     Attributes:
         start: Its first sample's place in the call.
         words: Those of the last partial result, of which the first `stable` will not change.
+            Before a second pass, which may change any, none is.
+        lists: For a second pass that listens, the hotwords that it was searched with, latest first.
     """
 
     def __init__(
@@ -38,12 +42,14 @@ class Utterance:
         start: int,
         hotwords: Bias | None,
         has_previews: bool,
-        may_settle: bool,
+        second_pass: SecondPass | None,
     ) -> None:
         self.start, self.search = start, LiveSearch(decoder, hotwords)
         self.words: tuple[Word, ...] = ()
         self.stable = 0
-        self._decoder, self._tape, self._may_settle = decoder, tape, may_settle
+        self.lists: list[Bias] = []
+        self._decoder, self._tape, self._may_settle = decoder, tape, second_pass is None
+        self._is_heard_again = second_pass is not None and second_pass.listens
         self._has_previews, self._is_believed = has_previews, False
         self._log_probs: list[LogProbs] = []
         self._previewed: tuple[Word, ...] = ()
@@ -65,7 +71,9 @@ class Utterance:
     def advance(self, log_probs: LogProbs, hotwords: Bias | None) -> None:
         self.search.set_hotwords(hotwords)
         self.search.advance(log_probs)
-        if self._has_previews:
+        if self._is_heard_again and hotwords and hotwords not in self.lists:
+            self.lists.insert(0, hotwords)
+        if self._has_previews or self._is_heard_again:
             self._log_probs.append(log_probs)
 
     def preview(self, log_probs: LogProbs, hotwords: Bias | None) -> None:
@@ -101,7 +109,14 @@ class Utterance:
         return (_spelled(words), self.stable) != before
 
     def finish(self) -> Passage:
-        return Passage.of(0, self.start / SAMPLE_RATE, self.search.finish())
+        start, lattice = self.start / SAMPLE_RATE, self.search.finish()
+        words = lattice.best_path().shifted(start)
+        if not (self._is_heard_again and self._log_probs):
+            return Passage(0, start, lattice, words)
+        # At a hang-up, the detector has not heard the last few samples.
+        segment = self._tape.segment(self.start, self.end)
+        segment = replace(segment, samples=self._tape.samples(segment.start, self.end))
+        return HeardPassage(0, start, lattice, words, np.concatenate(self._log_probs), segment)
 
     def is_speech(self, transcript: Transcript) -> bool:
         """Tell whether to believe these words. Once some are believed, all are."""

@@ -151,7 +151,7 @@ class _Session:
         if track.ahead or track.backlog > self.call.limits.max_backlog:
             await track.settle()
         elif not (was_busy or self._fresh or self.finals):
-            await track.settle(max(_PATIENCE, _SHARE_OF_PACKET * (track.seconds - before)))
+            await track.hear_out(max(_PATIENCE, _SHARE_OF_PACKET * (track.seconds - before)))
 
     def _without_header(self, track: Track, head: bytes) -> bytes:
         """Several of Vosk's example clients send a WAV file whole."""
