@@ -1,7 +1,6 @@
 """An epoch of utterances and of text without speech. A batch depends on its number alone."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -16,15 +15,23 @@ from csasr.llm.speech import Floats, Speech, make_speech
 from csasr.text.spelling import SpellingTable
 from csasr.text.spoken import spoken_words
 
+# The first pass's LM knows the training sentences. With less weight, it errs as it will on others.
+_LM_SHARES = 0.4, 1.0
+
 
 class Recordings(Protocol):
-    """Training speech that a first pass has decoded."""
+    """Training speech and its first pass."""
 
     @property
     def texts(self) -> Sequence[str]: ...
 
-    def read(self, number: int, copy: int) -> tuple[Floats, Lattice]:
-        """Return `Speech.heard` and the lattice of one augmented copy."""
+    def read(
+        self, number: int, copy: int, hotwords: Sequence[str], lm_share: float
+    ) -> tuple[Floats, Lattice]:
+        """Return one augmented copy's `Speech.heard`, and its lattice.
+
+        The search listens for the hotwords, and gives its LM this share of the usual weight.
+        """
 
 
 class Corpus(NamedTuple):
@@ -84,7 +91,7 @@ class Epoch:
             len(corpus.languages),
         )
         for number, own, words in zip(numbers, tagged, texts, strict=True):
-            start = prompt.open(self._speech(number, rng) if has_speech else None)
+            start = prompt.open(self._speech(number, hotwords, rng) if has_speech else None)
             sizes, marks = prompt.add_text(start, words), listed_words(words, hotwords)
             for (_, lang), size, is_listed in zip(own, sizes, marks, strict=True):
                 labels += [(classes.get(lang, other), is_listed)] * size
@@ -92,14 +99,11 @@ class Epoch:
         languages, listed = np.array(labels, np.int64).T
         return Batch(prompt, languages.copy(), listed.astype(bool))
 
-    def _speech(self, number: int, rng: np.random.Generator) -> Speech:
+    def _speech(self, number: int, hotwords: Sequence[str], rng: np.random.Generator) -> Speech:
         network, config = self._network, self._config
-        heard, lattice = self._corpus.recordings.read(number, self._number % config.copies)
-        # The first pass's LM knows these sentences. With less weight, it errs as it will on others.
-        weaker = replace(lattice.scales, lm_scale=rng.random() * lattice.scales.lm_scale)
-        speech = make_speech(
-            heard, replace(lattice, scales=weaker), network.vocabulary, network.config
-        )
+        copy, lm_share = self._number % config.copies, rng.uniform(*_LM_SHARES)
+        heard, lattice = self._corpus.recordings.read(number, copy, hotwords, lm_share)
+        speech = make_speech(heard, lattice, network.vocabulary, network.config)
         return speech.hiding(config.word_dropout, rng)
 
 

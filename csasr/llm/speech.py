@@ -1,6 +1,6 @@
 """An utterance as the LM gets it: where each speech embedding lies, and what it starts from."""
 
-from dataclasses import replace
+from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from csasr.lattice.confusion import confusion_network
-from csasr.lattice.lattice import HOTWORD, Lattice
+from csasr.lattice.lattice import Lattice
 from csasr.llm.config import LlmModelConfig
 from csasr.llm.vocabulary import Vocabulary
 from csasr.results import Word
@@ -21,6 +21,7 @@ MAX_SECONDS = MAX_FRAMES // FRAME_RATE
 _RIVALS = 4
 _LEAST_POSTERIOR = 0.3  # That a slot has a word at all.
 _MARGIN = 0.04  # Seconds. A word is longer than its tokens' frames.
+_SHORTEST_GAP, _GAP = 0.15, 0.4  # Seconds. The second is the most that one embedding covers.
 
 
 class Speech(NamedTuple):
@@ -50,17 +51,17 @@ class Speech(NamedTuple):
 def make_speech(
     heard: Floats, lattice: Lattice, vocabulary: Vocabulary, config: LlmModelConfig
 ) -> Speech:
+    seconds, step = lattice.num_frames * lattice.frame_shift, config.adaptor.parts
     if config.speech == "frames":
-        frames, step = lattice.num_frames * lattice.frame_shift * FRAME_RATE, config.adaptor.parts
-        speech = _blank(heard, round(frames) // step)
+        speech = _blank(heard, round(seconds * FRAME_RATE) // step)
         speech.spans[:] = step * (np.arange(len(speech.spans))[:, None] + [0, 1])
         return speech
-    slots = heard_words(lattice)
+    slots = list(_with_gaps(heard_words(lattice), seconds))
     spelt = iter(vocabulary.encode([word.word for slot in slots for word in slot]))
     rivals = [list(islice(spelt, len(slot))) for slot in slots]
-    speech, first = _blank(heard, sum(len(own[0]) for own in rivals)), 0
+    speech, first = _blank(heard, sum(len(own[0]) or 1 for own in rivals)), 0
     for slot, own in zip(slots, rivals, strict=True):
-        best, count = slot[0], len(own[0])
+        best, count = slot[0], len(own[0]) or 1
         rows, first = slice(first, first + count), first + count
         edges = FRAME_RATE * np.linspace(best.start - _MARGIN, best.end + _MARGIN, count + 1)
         speech.spans[rows] = np.stack([edges[:-1], edges[1:]], axis=1)
@@ -73,13 +74,24 @@ def make_speech(
 
 
 def heard_words(lattice: Lattice) -> list[list[Word]]:
-    """Return the likeliest words of each slot, without the hotwords' bonuses.
-
-    The LM is to judge the hotwords for itself, and it was trained on lattices that had none.
-    """
-    scales = replace(lattice.scales, weights={**lattice.scales.weights, HOTWORD: 0})
-    slots = ([word for word in slot if word.word] for slot in confusion_network(lattice, scales))
+    """Return the likeliest words of each slot that may well have one."""
+    slots = ([word for word in slot if word.word] for slot in confusion_network(lattice))
     return [slot[:_RIVALS] for slot in slots if sum(w.conf for w in slot) >= _LEAST_POSTERIOR]
+
+
+def _with_gaps(slots: list[list[Word]], seconds: float) -> Iterator[list[Word]]:
+    """Add a slot without a word wherever the first pass may have missed one, beside its others."""
+    end = 0.0
+    for at, slot in enumerate([*slots, []]):
+        start = slot[0].start if slot else seconds
+        if start - end >= _SHORTEST_GAP:
+            early, late = (end, min(start, end + _GAP)), (max(end, start - _GAP), start)
+            is_inner = at and slot
+            spans = [early, late] if is_inner and early != late else [early if at else late]
+            yield from ([Word("", "", *span, conf=0)] for span in spans)
+        if slot:
+            yield slot
+            end = max(end, slot[0].end)
 
 
 def _blank(heard: Floats, count: int) -> Speech:
