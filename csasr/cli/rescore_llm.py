@@ -36,11 +36,11 @@ def open_llm(
     """Yield the pass, once every lattice is known to have its audio."""
     from csasr.data.cuts import load_samples
     from csasr.data.opening import open_cuts
-    from csasr.rescoring.hearing import Hearing
+    from csasr.rescoring.hearing import WithAudio
 
     load = llm_loader(args)
     assert load
-    hearing = Hearing(load(None), lambda id: load_samples(cuts[id]), args.hotwords, args.model)
+    llm = WithAudio(load(None), lambda id: load_samples(cuts[id]), args.hotwords, args.model)
     with open_cuts(args.audio, args.set, needs_text=False) as opened:
         cuts = {cut.id: cut for cut in opened}
         if lacking := [id for id, _ in lattices if id not in cuts]:
@@ -49,5 +49,5 @@ def open_llm(
                 f"It has {sample(list(cuts))}. Name what `csasr decode` was given."
             )
         for id, lattice in lattices:
-            hearing.check(id, lattice, cuts[id].duration)
-        yield hearing
+            llm.check(id, lattice, cuts[id].duration)
+        yield llm

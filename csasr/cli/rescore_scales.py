@@ -61,7 +61,11 @@ def settle_scales(
     chosen = _read_scales(args.scales) if args.scales else None
     if args.save_scales:
         _check_destination(args.save_scales, args)
-    if refs and not (args.no_tune or args.scales) and (lattices := dict(pairs)):
+    if (
+        refs
+        and not (args.no_tune or args.scales or args.llm_generate)
+        and (lattices := dict(pairs))
+    ):
         if not lattices.keys() & refs.keys():
             raise CsasrError(
                 f"{args.ref}: no id is a lattice's. It has {sample(list(refs))}, and the lattices "

@@ -32,7 +32,7 @@ def under_frames(samples: Samples, lattice: Lattice) -> Samples:
     return fitted
 
 
-class Hearing:
+class WithAudio:
     """Hands a listening rescorer its turns with their samples and shortlists.
 
     Args:

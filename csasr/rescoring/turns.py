@@ -40,12 +40,14 @@ def rescore(
         model: The one that made the lattices, which picks that. By default, the starter model.
     """
     if any(isinstance(one, ListeningRescorer) for one in rescorers):
-        from csasr.rescoring.hearing import Hearing  # The other rescorers start sooner without it.
+        from csasr.rescoring.hearing import (
+            WithAudio,
+        )  # The other rescorers start sooner without it.
 
         if audio is None:
             raise CsasrError("This rescorer listens. Give each id's file or samples in `audio`.")
         rescorers = tuple(
-            Hearing(one, audio, hotwords, model) if isinstance(one, ListeningRescorer) else one
+            WithAudio(one, audio, hotwords, model) if isinstance(one, ListeningRescorer) else one
             for one in rescorers
         )
     elif audio is not None or hotwords is not None:

@@ -23,7 +23,7 @@ class Reviser:
         self._thread = ThreadPoolExecutor(1, "second-pass")
         # Only one track that is ahead of the clock may be in the queue of the live ones.
         self._ahead = asyncio.Lock()
-        self._closed: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self._closed: asyncio.Future[Revision | None] = asyncio.get_running_loop().create_future()
 
     async def revise(self, call: str, draft: Draft, since: float | None) -> Revision | None:
         """Return what the pass makes of a draft, or log why there is nothing.
