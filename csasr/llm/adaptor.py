@@ -7,6 +7,9 @@ from torch.nn import functional
 from csasr.llm.config import AdaptorConfig
 from csasr.llm.speech import CUES
 
+# Its inputs are so many that a few steps would otherwise leave all the work to one expert.
+_ROUTER_SCALE = 0.1
+
 
 class Adaptor(nn.Module):
     def __init__(self, config: AdaptorConfig, width: int, dim: int) -> None:
@@ -24,15 +27,18 @@ class Adaptor(nn.Module):
     def forward(self, frames: Tensor, spans: Tensor, cues: Tensor) -> Tensor:
         """Return (embeddings, dim), given the members of a `Speech` and its (frames, width)."""
         config = self._config
-        parts = pooled(frames, spans, config.parts)
+        parts = pooled(frames - frames.mean(0), spans, config.parts)
         parts = functional.layer_norm(parts, parts.shape[-1:]).flatten(1)
         x = torch.cat([functional.dropout(parts, config.input_dropout, self.training), cues], 1)
         answers = torch.stack([expert(x) for expert in self.experts], dim=1)
         return (self.gates(x)[..., None] * answers).sum(1)
 
+    def matrices(self) -> list[Tensor]:
+        return [own.weight for own in self.experts.modules() if isinstance(own, nn.Linear)]
+
     def gates(self, x: Tensor) -> Tensor:
         """Return each expert's share. Were they scaled up again, one alone could not learn."""
-        shares = self.router(x).float().softmax(-1)
+        shares = (self.router(x).float() * _ROUTER_SCALE).softmax(-1)
         chosen = shares.topk(self._config.top).indices
         return shares * torch.zeros_like(shares).scatter(1, chosen, 1.0)
 

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, islice
 
 import numpy as np
 
@@ -19,7 +19,7 @@ _WITH_NEXT_WORD = 0.1
 def rare_words(counts: Counter[str], share: float) -> set[str]:
     """Return the rarest words, which together make up about this share of the running text."""
     ordered = np.sort(list(counts.values()))
-    most = ordered[ordered.cumsum().searchsorted(share * counts.total())]
+    most = ordered[ordered.cumsum() <= share * counts.total()].max(initial=ordered[0])
     return {word for word, count in counts.items() if count <= most}
 
 
@@ -41,20 +41,24 @@ class ListMaker:
         if rng.random() < config.no_list_prob:
             return []
         spoken = [self._spoken(words, rng) for words in texts]
-        listed, said = list(dict.fromkeys(chain(*spoken))), set(chain(*texts))
+        listed, said = dict.fromkeys(chain(*spoken)), set(chain(*texts))
         rare_first = sorted(rng.permutation(sorted(said)).tolist(), key=self._rare.__contains__)
-        near = (self.near_homophones(word) - said for word in reversed(rare_first))
-        hard = [sorted(own)[rng.integers(len(own))] for own in near if own]
-        listed += hard[: round(config.near_homophones * config.distractors)]
-        lacking = config.distractors + max(map(len, spoken)) - len(listed)
-        others = (self._pool[at] for at in rng.integers(len(self._pool), size=max(0, lacking)))
-        return list(dict.fromkeys(chain(listed, (word for word in others if word not in said))))
+        near = filter(None, (sorted(self.near_homophones(word)) for word in reversed(rare_first)))
+        hard = islice(near, round(config.near_homophones * config.distractors))
+        size = max(len(listed), config.distractors + max(map(len, spoken)))
+        others = rng.choice(len(self._pool), min(2 * size, len(self._pool)), replace=False)
+        said_sounds = {self._sounds[word] for word in said}
+        wrong = chain(
+            (own[rng.integers(len(own))] for own in hard), map(self._pool.__getitem__, others)
+        )
+        # A spoken word in another script is no distractor.
+        listed |= dict.fromkeys(word for word in wrong if self._sounds[word] not in said_sounds)
+        return list(listed)[:size]
 
     def near_homophones(self, word: str) -> set[str]:
         """Return the rare words that differ from it by about one sound."""
         own = self._sounds[word]
         near = chain.from_iterable(self._alike.get(key, ()) for key in _less_one(own))
-        # The same word in another script is not a distractor.
         return {other for other in near if self._sounds[other] != own}
 
     def _spoken(self, words: Sequence[str], rng: np.random.Generator) -> list[str]:

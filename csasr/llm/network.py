@@ -89,8 +89,10 @@ class SpeechLlm(nn.Module):
 
     def log_probs(self, states: Tensor) -> Tensor:
         """Return (states, tokens), with the new words last."""
-        new = functional.linear(self._spread * states, self.new_words.to(states.dtype))
-        return torch.cat([self.lm.get_output_embeddings()(states), new], 1).float().log_softmax(1)
+        logits = [self.lm.get_output_embeddings()(states)]
+        if len(self.new_words):  # In bfloat16, an empty product has garbage for its gradient.
+            logits.append(functional.linear(self._spread * states, self.new_words.to(states.dtype)))
+        return torch.cat(logits, 1).float().log_softmax(1)
 
     def _embed_speech(self, speech: Speech) -> Tensor:
         heard, spans, tokens, weights, cues = (torch.from_numpy(a).to(self.device) for a in speech)

@@ -1,5 +1,6 @@
 """The pretrained causal LM: fetched, checked against the memory at hand, and loaded."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
@@ -28,16 +29,15 @@ def check_models(config: LlmModelConfig, training: bool) -> None:
     """Refuse models that do not fit, before their weights are fetched. For training, fetch them."""
     if not (find_spec("transformers") and find_spec("peft")):
         raise CsasrError("The LLM pass needs more libraries: pip install 'csasr[llm]'")
-    from transformers import AutoModelForCausalLM
-    from transformers.models.whisper.modeling_whisper import WhisperEncoder
-
-    needed = torch.finfo(weights_dtype()).bits // 8 * _size(config.name, AutoModelForCausalLM)
-    whisper = _shape(config.encoder.name)
+    lm, whisper = _shape(config.name), _shape(config.encoder.name)
+    if lm.is_encoder_decoder or not hasattr(lm, "intermediate_size"):
+        raise CsasrError(f"{config.name} is not a causal LM of the Llama or Qwen kind. Name one.")
     if whisper.model_type != "whisper":
         raise CsasrError(f"{config.encoder.name} is not a Whisper model. Try openai/whisper-small.")
     each = 1 if not config.fine_tune_encoder else _TRAINED_BYTES if training else 4
-    needed += each * _size(config.encoder.name, WhisperEncoder)
-    needed += int(_WORKING_SHARE * needed + _WORKING_BYTES)
+    needed = torch.finfo(weights_dtype()).bits / 8 * count_weights(lm)
+    needed += each * whisper.encoder_layers * 12 * whisper.d_model**2
+    needed += _WORKING_SHARE * needed + _WORKING_BYTES
     if needed > (free := free_memory()):
         raise CsasrError(
             f"{config.name} with {config.encoder.name} needs about {needed / 1e9:.1f} GB, and "
@@ -48,6 +48,15 @@ def check_models(config: LlmModelConfig, training: bool) -> None:
         fetch_model(config.name)
         load_tokenizer(config.name)
         model_file(config.encoder.name, "model.safetensors")
+
+
+def count_weights(shape: Any) -> int:
+    """Count an LM's matrices from its config. The locked torch cannot build one without memory."""
+    heads, dim = shape.num_attention_heads, shape.hidden_size
+    head_dim = getattr(shape, "head_dim", None) or dim // heads
+    attention = 2 * head_dim * (heads + getattr(shape, "num_key_value_heads", heads))
+    layers = shape.num_hidden_layers * (attention + 3 * shape.intermediate_size)
+    return dim * (layers + shape.vocab_size * (1 if shape.tie_word_embeddings else 2))
 
 
 def free_memory() -> int:
@@ -61,6 +70,7 @@ def free_memory() -> int:
 def load_tokenizer(name: str) -> Any:
     from transformers import AutoTokenizer
 
+    os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")  # Or each forked loader complains.
     with _explaining(name):
         # Text that spells a special token stays text.
         return AutoTokenizer.from_pretrained(
@@ -100,14 +110,6 @@ def _shape(name: str) -> Any:
         return AutoConfig.from_pretrained(
             model_file(name, "config.json").parent, trust_remote_code=False
         )
-
-
-def _size(name: str, kind: Any) -> int:
-    from accelerate import init_empty_weights
-
-    shape = _shape(name)
-    with _explaining(name), init_empty_weights():
-        return getattr(kind, "from_config", kind)(shape).num_parameters()
 
 
 @contextmanager

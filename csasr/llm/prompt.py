@@ -45,7 +45,7 @@ class Prompt:
     def open(self, speech: Speech | None) -> int:
         """Add an utterance, or none, after the list. Return the node from which its texts start."""
         node = self._list_end
-        if speech is not None:
+        if speech and len(speech.spans):
             node = self._extend(node, self._vocabulary.speech_mark)[-1]
             self.speech[len(self.tokens)] = speech
             for _ in speech.spans:
@@ -68,6 +68,10 @@ class Prompt:
             if parent != _ROOT:
                 sees[node] |= sees[parent]
         return sees
+
+    def __getstate__(self) -> dict[str, object]:
+        """A finished prompt leaves a loader process without the tokenizer."""
+        return vars(self) | {"_vocabulary": None}
 
     def _extend(self, node: int, tokens: Sequence[int]) -> list[int]:
         nodes = []

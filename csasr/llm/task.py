@@ -41,6 +41,10 @@ class LlmTask(Task[Batch]):
     def batches(self, progress: Progress, per_update: int) -> Epoch:
         return Epoch(progress.epoch, self._corpus, self._lists, self.network, self._config)
 
+    def matrices(self) -> list[Tensor]:
+        """Under AdamW, the adaptor's output soon drowns the first pass's tokens."""
+        return self.network.adaptor.matrices()
+
     def forward(self, batch: Batch, rng: np.random.Generator) -> dict[str, Tensor]:
         """The bias loss is the mean cross-entropy of the tokens of the hotwords that are spoken."""
         log_probs, states = self.network(batch.prompt)

@@ -25,7 +25,7 @@ from csasr.recipe.encoder_cache import load_model
 from csasr.recipe.llm_training import train_llm
 from csasr.recipe.transcripts import references, write_transcripts
 from csasr.recipe.work_dir import WorkDir
-from csasr.recognizer.passages import levelled
+from csasr.rescoring.hearing import under_frames
 from csasr.rescoring.shortlist import shortlist
 from csasr.scoring.utterances import Utterance
 
@@ -100,4 +100,5 @@ def _decode(
     count, title = config.llm.second_pass.hotwords, f"{method} on {name}"
     for cut, (id, lattice), log_probs in tqdm(triples, title, len(scores), False, disable=None):
         hotwords = shortlist(bias, log_probs, lattice, folder.tokens, count)
-        yield id, llm([Turn(id, lattice, (), levelled(load_samples(cut)), hotwords)])[0]
+        samples = under_frames(load_samples(cut), lattice)
+        yield id, llm([Turn(id, lattice, (), samples, hotwords)])[0]

@@ -6,7 +6,6 @@ from typing import TypeVar
 
 import numpy as np
 
-from csasr.audio.levelling import levelled as levelled
 from csasr.audio.reading import SAMPLE_RATE, Samples
 from csasr.audio.segmenter import Segment
 from csasr.hotwords.bias import Bias

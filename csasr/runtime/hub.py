@@ -41,17 +41,19 @@ def model_source(model: str) -> str:
 
 def fetch_model(model: str) -> None:
     """Download a hub model's settings, tokenizer and safetensors, unless they are here."""
-    if Path(model_source(model)).is_dir():
-        return
-    from huggingface_hub import snapshot_download
+    folder = Path(model_source(model))
+    if not folder.is_dir():
+        from huggingface_hub import snapshot_download
 
-    try:
-        snapshot_download(model, allow_patterns=_MODEL_FILES)
-    except (OSError, ValueError, RuntimeError) as error:
-        raise CsasrError(
-            f"Cannot fetch {model} from the Hugging Face hub ({type(error).__name__}). Check the "
-            f"network and the free disk space, or put its files in {_copy_of(model)}"
-        ) from error
+        try:
+            folder = Path(snapshot_download(model, allow_patterns=_MODEL_FILES))
+        except (OSError, ValueError, RuntimeError) as error:
+            raise CsasrError(
+                f"Cannot fetch {model} from the Hugging Face hub ({type(error).__name__}). Check "
+                f"the network and the free disk space, or put its files in {_copy_of(model)}"
+            ) from error
+    if not any(folder.glob("model*.safetensors")):
+        raise CsasrError(f"{model} has no safetensors weights. Other formats could run code.")
 
 
 def _copy_of(model: str) -> Path:
