@@ -3,12 +3,11 @@
 They belong to the program and not to the library, and must be made before torch is imported.
 """
 
-import ctypes
 import os
 import platform
 from pathlib import Path
 
-_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # From malloc.h.
+from csasr.cores import keep_freed_memory
 
 
 def tune_for_training() -> None:
@@ -20,10 +19,7 @@ def tune_for_training() -> None:
         os.environ.setdefault("MKL_DEBUG_CPU_TYPE", "5")
     # oneDNN compiles a kernel for each shape of batch, and by default keeps too few of them.
     os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "8192")
-    # Keep freed memory, or each step pays again for the page faults of all its tensors.
-    libc = ctypes.CDLL(None)
-    libc.mallopt(_M_MMAP_MAX, 0)
-    libc.mallopt(_M_TRIM_THRESHOLD, 1 << 30)
+    keep_freed_memory()
 
 
 def dask_setup(worker: object) -> None:

@@ -14,6 +14,7 @@ from tqdm import tqdm
 
 from csasr.cli import graph_options, options
 from csasr.cli.cluster_options import add_workers, open_workers
+from csasr.cli.cpu import tune_for_training
 from csasr.errors import CsasrError
 from csasr.files import keeping_progress
 from csasr.graph.graph import Graph
@@ -145,6 +146,7 @@ def _decode_audio(
     progress: Path | None,
     failed: list[str],
 ) -> Decoded:
+    tune_for_training()
     from csasr.data.opening import open_cuts
     from csasr.recipe.searches import Search, Searcher
 
@@ -158,4 +160,4 @@ def _decode_audio(
         open_cuts(args.source, args.set, False, dropped, workers, rate) as cuts,
     ):
         failed += [problem.id for problem in dropped]
-        yield from (own[:2] for own in search.run(list(cuts), workers, "Decoding"))
+        yield from (own[:2] for own in search.run(cuts, workers, "Decoding"))

@@ -4,13 +4,12 @@ import argparse
 import gc
 import json
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import contextmanager
 from multiprocessing import get_context
 from pathlib import Path
 
-from csasr.cores import usable_cores
+from csasr.cores import garbage_collector_paused, usable_cores
 from csasr.errors import CsasrError
 from csasr.files import read_lines
 from csasr.scoring.icefall import write_results
@@ -48,7 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if args.seed < 0:
         raise CsasrError(f"--seed {args.seed}: the seed can't be negative.")
-    with _garbage_collector_paused():
+    with garbage_collector_paused():
         hotwords = args.hotwords and [hotword.phrase for hotword in read_hotwords(args.hotwords)]
         refs, hyps = read_utterances(args.ref), read_utterances(args.hyp)
         if args.utt2spk:
@@ -65,16 +64,6 @@ def run(args: argparse.Namespace) -> int:
             write_results(args.results, args.ref.stem, {args.hyp.stem: scores})
         print(json.dumps(scores.to_json()) if args.json else summary(scores))
     return 0
-
-
-@contextmanager
-def _garbage_collector_paused() -> Iterator[None]:
-    """Millions of words hold no cycles, and searching them for some would double the time."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()
 
 
 def _add_speakers(refs: Mapping[str, Utterance], path: Path) -> None:

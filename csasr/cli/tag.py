@@ -7,7 +7,7 @@ from io import TextIOWrapper
 from pathlib import Path
 
 from csasr.errors import CsasrError
-from csasr.files import read_lines
+from csasr.lines import stream_lines
 from csasr.text.tagger import tag_line
 
 
@@ -18,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    for line in _standard_input() if args.file == "-" else read_lines(Path(args.file)):
+    for line in _standard_input() if args.file == "-" else stream_lines(Path(args.file)):
         print(*tag_line(line))
     return 0
 

@@ -51,8 +51,3 @@ class Workers(AbstractContextManager["Workers"]):
 
 
 IN_PROCESS = Workers()
-
-
-def batched(items: Iterable[Task], size: int) -> Iterator[list[Task]]:
-    rest = iter(items)
-    return iter(lambda: list(islice(rest, size)), [])

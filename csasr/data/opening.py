@@ -2,16 +2,17 @@
 
 import logging
 import tempfile
+from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from lhotse import CutSet
+from lhotse import MonoCut
 
 from csasr.audio.config import SampleRate
 from csasr.cluster.workers import IN_PROCESS, Workers
 from csasr.data.config import PrepareConfig
-from csasr.data.cuts import read_cuts, set_names
+from csasr.data.cuts import read_records, set_names, stream_cuts
 from csasr.data.entries import Problem
 from csasr.data.prepare import prepare
 from csasr.data.sources import find_sets
@@ -19,6 +20,23 @@ from csasr.data.store import REPORT_FILE
 from csasr.errors import CsasrError
 
 logger = logging.getLogger(__name__)
+
+
+class StoredCuts:
+    """A prepared set, read as it is iterated over. The whole manifest is checked first."""
+
+    def __init__(self, folder: Path, name: str, rate: SampleRate) -> None:
+        self._folder, self._name = folder, name
+        rates = Counter(cut["recording"].get("sampling_rate") for cut in read_records(folder, name))
+        if rates.keys() - {rate}:
+            raise CsasrError(f"{folder}: the model needs cuts prepared with --sample-rate {rate}.")
+        self._count = rates[rate]
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __iter__(self) -> Iterator[MonoCut]:
+        return stream_cuts(self._folder, self._name)
 
 
 @contextmanager
@@ -29,16 +47,13 @@ def open_cuts(
     dropped: list[Problem] | None = None,
     workers: Workers = IN_PROCESS,
     rate: SampleRate = 8000,
-) -> Iterator[CutSet]:
+) -> Iterator[StoredCuts]:
     """Yield the cuts of the set `name`, which may be left out if there is only one.
 
     A corpus's unusable utterances are logged, and added to `dropped`.
     """
     if (source / REPORT_FILE).is_file():
-        cuts = read_cuts(source, _choose(source, set_names(source), name))
-        if any(cut.sampling_rate != rate for cut in cuts):
-            raise CsasrError(f"{source}: the model needs cuts prepared with --sample-rate {rate}.")
-        yield cuts
+        yield StoredCuts(source, _choose(source, set_names(source), name), rate)
         return
     sets = find_sets(source)
     with tempfile.TemporaryDirectory() as scratch:
@@ -49,7 +64,7 @@ def open_cuts(
         logger.info("%s", report.summary())
         if dropped is not None:
             dropped += report.dropped
-        yield read_cuts(folder, "input")
+        yield StoredCuts(folder, "input", rate)
 
 
 def _choose(source: Path, names: Collection[str], name: str | None) -> str:

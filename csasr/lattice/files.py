@@ -21,7 +21,7 @@ _DAMAGE = (CsasrError, LookupError, OverflowError, RecursionError, TypeError, Va
 def write_lattices(
     path: Path | str,
     lattices: Iterable[tuple[str, Lattice]] | Mapping[str, Lattice],
-    arcs_per_shard: int = 1_000_000,
+    arcs_per_shard: int = 100_000,
 ) -> None:
     """Write one model's lattices to the folder `path`, whole or not at all, a shard at a time."""
     ids: set[str] = set()

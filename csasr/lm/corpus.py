@@ -5,14 +5,16 @@ import math
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence, Sized
-from itertools import chain, groupby, islice
+from itertools import chain, groupby
 from pathlib import Path
 from typing import TypeVar
 
 from tqdm import tqdm
 
+from csasr.batching import batched
 from csasr.errors import CsasrError
 from csasr.files import read_lines
+from csasr.lines import stream_lines
 from csasr.lm.classes import CLASS_TAG
 from csasr.lm.files import is_lm
 from csasr.lm.ngram import NgramModel
@@ -48,9 +50,8 @@ def read_sentences(
     parser = _Parser(classes)
     sentences = _read(paths, _by_line(parser.tagged))
     if spelling:
-        respell, typed = Respeller(spelling, guide), sentences
-        blocks = iter(lambda: list(islice(typed, _SENTENCES_AT_ONCE)), [])
-        sentences = chain.from_iterable(map(respell, blocks))
+        blocks = batched(sentences, _SENTENCES_AT_ONCE)
+        sentences = chain.from_iterable(map(Respeller(spelling, guide), blocks))
     yield from sentences
     parser.report()
 
@@ -185,10 +186,9 @@ def _read(paths: Iterable[Path], parse: Callable[[list[str]], Iterable[_Part]]) 
             raise CsasrError(f"{path} is an ARPA model or the like. Give text, a sentence a line.")
     empty = []
     for path in paths:
-        has_words, lines = False, read_lines(path)
-        starts = range(0, len(lines), _LINES_AT_ONCE)
-        for start in tqdm(starts, path.name, leave=False, unit=" blocks", disable=None, delay=1):
-            for part in filter(len, parse(lines[start : start + _LINES_AT_ONCE])):
+        has_words, blocks = False, batched(stream_lines(path), _LINES_AT_ONCE)
+        for block in tqdm(blocks, path.name, leave=False, unit=" blocks", disable=None, delay=1):
+            for part in filter(len, parse(block)):
                 has_words = True
                 yield part
         if not has_words:

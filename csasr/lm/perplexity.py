@@ -1,14 +1,17 @@
 """How well a model predicts a text: overall, and where the language switches."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
+from csasr.batching import batched
 from csasr.errors import CsasrError
 from csasr.lm.ngram import BOS, NEVER, UNK, NgramModel
+
+_SENTENCES_AT_ONCE = 2000
 
 
 @dataclass(frozen=True)
@@ -34,24 +37,34 @@ class Perplexity:
 
 def perplexity(model: NgramModel, sentences: Iterable[Sequence[tuple[str, str]]]) -> Perplexity:
     """Measure a model on sentences of (word, language) pairs."""
-    sentences = [sentence for sentence in sentences if sentence]
-    if not sentences:
+    counts, sums = Counter[str](), defaultdict[str, float](float)
+    for block in batched(filter(None, sentences), _SENTENCES_AT_ONCE):
+        stream = model.encode_sentences((word for word, _ in sentence) for sentence in block)
+        scores, is_oov = model.score_stream(stream), stream == UNK
+        is_switch = np.array([flag for sentence in block for flag in _switches(sentence)])
+        counts.update(sentences=len(block), words=sum(map(len, block)))
+        for kind, chosen in {
+            "all": stream != BOS,
+            "known": (stream != BOS) & ~is_oov,
+            "switches": is_switch,
+            "known switches": is_switch & ~is_oov,
+        }.items():
+            counts[kind] += int(chosen.sum())
+            sums[kind] += scores[chosen].sum()
+    if not counts:
         raise CsasrError("The text has no words to measure perplexity on.")
-    stream = model.encode_sentences((word for word, _ in sentence) for sentence in sentences)
-    scores = model.score_stream(stream)
-    predicted, is_oov = stream != BOS, stream == UNK
-    is_switch = np.array([flag for sentence in sentences for flag in _switches(sentence)])
-    can_score_oovs = model.log_prob[1 + UNK] > NEVER / 2 or not is_oov.any()
-    known_switches = scores[is_switch & ~is_oov]
+    over = {kind: float(np.exp(-sums[kind] / counts[kind])) for kind in sums if counts[kind]}
+    oovs = counts["all"] - counts["known"]
+    can_score_oovs = model.log_prob[1 + UNK] > NEVER / 2 or not oovs
     return Perplexity(
-        sentences=len(sentences),
-        words=sum(map(len, sentences)),
-        oovs=int(is_oov.sum()),
-        perplexity=_perplexity(scores[predicted & ~is_oov]),
-        perplexity_with_oovs=_perplexity(scores[predicted]) if can_score_oovs else None,
-        switches=int(is_switch.sum()),
-        switch_oovs=int((is_switch & is_oov).sum()),
-        switch_perplexity=_perplexity(known_switches) if len(known_switches) else None,
+        sentences=counts["sentences"],
+        words=counts["words"],
+        oovs=oovs,
+        perplexity=over["known"],
+        perplexity_with_oovs=over["all"] if can_score_oovs else None,
+        switches=counts["switches"],
+        switch_oovs=counts["switches"] - counts["known switches"],
+        switch_perplexity=over.get("known switches"),
     )
 
 
@@ -59,7 +72,3 @@ def _switches(sentence: Sequence[tuple[str, str]]) -> list[bool]:
     """Return a flag for `<s>`, each word and `</s>`. A class has no language to switch to."""
     changes = (bool(a and b) and a != b for (_, a), (_, b) in pairwise(sentence))
     return [False, False, *changes, False]
-
-
-def _perplexity(scores: NDArray[np.float64]) -> float:
-    return float(np.exp(-scores.mean()))

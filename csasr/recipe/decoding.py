@@ -13,7 +13,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 from tqdm import tqdm
 
-from csasr.cluster.workers import batched
+from csasr.batching import batched
 from csasr.data.cuts import load_samples
 from csasr.files import replacing
 from csasr.fsa.install import k2_problem

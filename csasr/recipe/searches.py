@@ -4,10 +4,11 @@ A task names the model and the graph, and each worker loads them once.
 """
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
+from operator import length_hint
 from pathlib import Path
 from typing import NamedTuple
 
@@ -98,11 +99,13 @@ class Search:
     progress: Path | None = None
 
     def run(
-        self, cuts: Sequence[MonoCut], workers: Workers, title: str, cache: Path | None = None
+        self, cuts: Iterable[MonoCut], workers: Workers, title: str, cache: Path | None = None
     ) -> Iterator[Decoded]:
         """Yield in the order of `cuts`. `cache` is their folder of acoustic scores."""
         batches = (_Batch(self, own, first, cache) for first, own in in_batches(cuts))
-        with tqdm(desc=title, total=len(cuts), unit="cut", leave=False, disable=None) as bar:
+        with tqdm(
+            desc=title, total=length_hint(cuts), unit="cut", leave=False, disable=None
+        ) as bar:
             for decoded in workers.map(_search_once, batches):
                 yield from decoded
                 bar.update(len(decoded))

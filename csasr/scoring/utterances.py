@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from csasr.cores import garbage_collector_paused
 from csasr.errors import CsasrError
 from csasr.results import Transcript
 from csasr.scoring.records import Record, read_records
@@ -82,6 +83,7 @@ class Utterance:
         return cls(id, words, languages or None, times or None, speaker)
 
 
+@garbage_collector_paused()
 def read_utterances(path: Path) -> dict[str, Utterance]:
     """Read Kaldi `text`, CTM, JSON lines or a table with a header, told apart by their content."""
     records = read_records(path)

@@ -16,7 +16,7 @@ from csasr.text.spoken import TaggedWord
 from csasr.training.examples import Example
 from csasr.training.viterbi import best_path, frames_needed
 
-_CUTS_AT_ONCE = 256
+CUTS_AT_ONCE = 256
 
 
 class Alignment(NamedTuple):
@@ -29,8 +29,8 @@ def align_examples(
 ) -> Iterator[Alignment | None]:
     """Yield each example's alignment, or None where the audio is too short for the words."""
     with tqdm(desc="Aligning", total=len(examples), unit="cut", disable=quiet or None) as progress:
-        for start in range(0, len(examples), _CUTS_AT_ONCE):
-            batch = examples[start : start + _CUTS_AT_ONCE]
+        for start in range(0, len(examples), CUTS_AT_ONCE):
+            batch = examples[start : start + CUTS_AT_ONCE]
             waves: list[Samples] = [load_samples(example.cut) for example in batch]
             for example, log_probs in zip(batch, model.log_probs(waves), strict=True):
                 yield align(model, log_probs, example.readings)

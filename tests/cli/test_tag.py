@@ -22,3 +22,10 @@ def test_a_file_that_is_not_utf8_gets_one_message(tmp_path, capsys):
     path.write_bytes(b"ok\ncaf\xe9\n")
     assert main(["tag", str(path)]) == 1
     assert f"{path}:2: not UTF-8" in capsys.readouterr().err
+
+
+def test_a_file_is_tagged_as_it_is_read(tmp_path, capsys):
+    path = tmp_path / "in.txt"
+    path.write_bytes(b"mera card\ncaf\xe9\n")
+    assert main(["tag", str(path)]) == 1
+    assert capsys.readouterr().out == "hi en\n"

@@ -1,3 +1,5 @@
+import tracemalloc
+
 import pytest
 
 from csasr.lm.kneser_ney import train_kneser_ney
@@ -30,3 +32,18 @@ def test_a_closed_vocabulary_gives_no_perplexity_with_oovs():
     result = perplexity(model, [[("card", "en"), ("loan", "en")]])
     assert result.perplexity_with_oovs is None
     assert result.perplexity < 10
+
+
+def test_a_long_text_gives_the_same_figures_in_flat_memory():
+    model, peaks = train_kneser_ney(TRAIN, 2), []
+    pair = [[("mera", "hi"), ("card", "en"), ("hua", "hi")], [("block", "en")]]
+    once = perplexity(model, pair)
+    for copies in 2_500, 25_000:
+        tracemalloc.start()
+        result = perplexity(model, (list(own) for _ in range(copies) for own in pair))
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+        assert (result.words, result.oovs, result.switch_oovs) == (4 * copies, copies, copies)
+        assert result.perplexity == pytest.approx(once.perplexity)
+        assert result.switch_perplexity == pytest.approx(once.switch_perplexity)
+    assert peaks[1] < 1.5 * peaks[0]

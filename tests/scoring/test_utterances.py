@@ -1,3 +1,4 @@
+import gc
 import json
 
 import pytest
@@ -95,3 +96,12 @@ def test_unknown_tags_are_listed(read, caplog):
 def test_bad_files_are_explained(read, text, message):
     with pytest.raises(CsasrError, match=message):
         read(text)
+
+
+@pytest.mark.parametrize("switch", [gc.disable, gc.enable])
+def test_the_garbage_collector_is_left_as_it_was(read, switch):
+    switch()
+    before = gc.isenabled()
+    with pytest.raises(CsasrError):
+        read("a x\na y\n")
+    assert gc.isenabled() == before

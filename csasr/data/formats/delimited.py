@@ -7,8 +7,8 @@ from itertools import islice
 from pathlib import Path
 
 from csasr.data.entries import Problem
-from csasr.data.formats.lines import MAX_LINE_CHARACTERS, stream_lines
 from csasr.errors import CsasrError
+from csasr.lines import MAX_LINE_CHARACTERS, stream_lines
 
 Cells = list[tuple[str, str]]
 

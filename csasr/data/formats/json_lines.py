@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from csasr.data.entries import Problem
-from csasr.data.formats.lines import stream_lines
 from csasr.errors import CsasrError
+from csasr.lines import stream_lines
 
 Record = dict[str, Any]
 

@@ -12,8 +12,8 @@ from csasr.data.formats.fields import (
     parse_path,
     parse_seconds,
 )
-from csasr.data.formats.lines import stream_lines
 from csasr.data.spool import Spool
+from csasr.lines import stream_lines
 
 
 class KaldiTable(Mapping[str, str]):

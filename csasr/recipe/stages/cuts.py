@@ -9,7 +9,8 @@ from pathlib import Path
 
 from lhotse import MonoCut
 
-from csasr.cluster.workers import Workers, batched
+from csasr.batching import batched
+from csasr.cluster.workers import Workers
 from csasr.data.cuts import load_samples, read_texts, stream_cuts
 from csasr.data.prepare import prepare
 from csasr.data.report import PrepareReport

@@ -1,4 +1,4 @@
-"""The lines of a manifest, gzipped or not, one at a time."""
+"""The lines of a text file, gzipped or not, one at a time."""
 
 import gzip
 import re
