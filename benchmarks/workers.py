@@ -2,6 +2,7 @@
 
 Calls are joined from the work folder's dev cuts, and saved as 16 kHz MP3. They are prepared, and
 some of their cuts are decoded with its model. Each job is first run small, to load what it needs.
+k2 prunes in a second thread, so one process is also timed with two cores. It takes two minutes.
 """
 
 import argparse
@@ -26,8 +27,8 @@ _CUTS_IN_A_CALL = 100
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path, metavar="WORK_DIR")
-    parser.add_argument("--calls", type=int, default=120, help="to prepare")
-    parser.add_argument("--cuts", type=int, default=2048, help="to decode")
+    parser.add_argument("--calls", type=int, default=160, help="to prepare")
+    parser.add_argument("--cuts", type=int, default=1536, help="to decode")
     args = parser.parse_args()
     tune_for_training()
     os.environ["OMP_NUM_THREADS"] = "1"
@@ -62,15 +63,26 @@ def _compare(args: argparse.Namespace, scratch: Path) -> None:
         assert sum(1 for _ in search.run(cuts, workers, "Decoding")) == len(cuts)
         return sum(cut.duration for cut in cuts)
 
-    print(f"{'':20}{'audio, h':>10}{'time, s':>10}{'CPU, s':>10}{'real time':>12}")
+    print(f"{'':26}{'audio, h':>10}{'time, s':>10}{'CPU: main':>12}{'workers':>10}")
+    cores = sorted(os.sched_getaffinity(0))[:2]
     for count in 1, 2:
+        _use(cores[:count])
         with Workers(ClusterConfig(workers=count)) as workers:
             _timed(f"{count}: start, few calls", lambda: run_prepare("few.csv"))
             times["prepare", count] = _timed(f"{count}: prepare", lambda: run_prepare("calls.csv"))
             _timed(f"{count}: load, few cuts", lambda: run_decode(64 * count))  # noqa: B023
             times["decode", count] = _timed(f"{count}: decode", lambda: run_decode(args.cuts))
+            if count == 1:
+                _use(cores)
+                unpinned = _timed("1: decode, on two cores", lambda: run_decode(args.cuts))
     for job in "prepare", "decode":
         print(f"{job}: two workers are {times[job, 1] / times[job, 2]:.2f}x as fast")
+    print(f"decode: {unpinned / times['decode', 2]:.2f}x as fast as one process on two cores")
+
+
+def _use(cores: list[int]) -> None:
+    for thread in psutil.Process().threads():
+        os.sched_setaffinity(thread.id, cores)
 
 
 def _write_calls(spoken: list[tuple[np.ndarray, str]], count: int, folder: Path) -> None:
@@ -89,16 +101,16 @@ def _write_calls(spoken: list[tuple[np.ndarray, str]], count: int, folder: Path)
 
 
 def _timed(title: str, job: Callable[[], float]) -> float:
-    started, cpu = time.perf_counter(), _cpu_seconds()
+    before = _clocks()
     audio = job()
-    taken, cpu = time.perf_counter() - started, _cpu_seconds() - cpu
-    print(f"{title:20}{audio / 3600:10.2f}{taken:10.1f}{cpu:10.1f}{audio / taken:11.0f}x")
+    taken, main, workers = _clocks() - before
+    print(f"{title:26}{audio / 3600:10.2f}{taken:10.1f}{main:12.1f}{workers:10.1f}", flush=True)
     return taken
 
 
-def _cpu_seconds() -> float:
-    family = [psutil.Process(), *psutil.Process().children()]
-    return sum(sum(process.cpu_times()[:2]) for process in family)
+def _clocks() -> np.ndarray:
+    workers = sum(sum(child.cpu_times()[:2]) for child in psutil.Process().children())
+    return np.array([time.perf_counter(), time.process_time(), workers])
 
 
 if __name__ == "__main__":

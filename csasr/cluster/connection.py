@@ -9,16 +9,18 @@ from concurrent.futures import CancelledError, Executor
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import dask
 from distributed import Client, Future, KilledWorker, LocalCluster
 from distributed.client import ClosedClientError
 from distributed.comm.core import CommClosedError
+from distributed.protocol.pickle import dumps, loads
 
 from csasr.cluster.config import ClusterConfig
 from csasr.cluster.sharing import require_shared
 from csasr.cluster.workers import Result, Task
-from csasr.cores import use_one_core
+from csasr.cores import keep_freed_memory, use_one_core
 from csasr.errors import InterruptionError
 
 logger = logging.getLogger(__name__)
@@ -36,9 +38,6 @@ _SETTINGS = {
     "distributed.admin.tick.interval": "1s",
     "distributed.admin.tick.cycle": "10s",
     "distributed.scheduler.active-memory-manager.start": False,
-    # Keep freed memory. By default a worker returns it at once, and each batch faults it in again.
-    "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": 1 << 30,
-    "distributed.nanny.pre-spawn-environ.MALLOC_MMAP_MAX_": 0,
     # Dask would warn of every import of torch and every compilation by Numba.
     "distributed.admin.tick.limit": "1h",
 }
@@ -54,14 +53,15 @@ class Connection:
         return self._client.get_executor(pure=False)
 
     def map(self, function: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
-        call = partial(_run_task, Path.cwd(), function)
+        folder = Path.cwd()
         pending: deque[Future[Result]] = deque()
         try:
             for number, task in enumerate(tasks):
                 if number % 100 == 0:  # Workers come and go.
                     ahead = _AHEAD * max(1, len(self._client.nthreads()))
-                # As an argument, Dask would search the task for its own kinds of object.
-                pending.append(self._client.submit(partial(call, task), pure=False))
+                # As bytes, which the scheduler need not unpickle, search and pickle again.
+                call = dumps(partial(function, task))
+                pending.append(self._client.submit(_run_task, folder, call, pure=False))
                 while len(pending) >= ahead:
                     yield pending.popleft().result()
             while pending:
@@ -119,10 +119,11 @@ def _start(workers: int) -> LocalCluster:
     )
 
 
-def _run_task(folder: Path, function: Callable[[Task], Result], task: Task) -> Result:
+def _run_task(folder: Path, call: bytes) -> Any:
     """Relative paths, and a corpus's commands, must mean on a worker what they do to the user."""
     with _ONE_TASK_AT_A_TIME:
         require_shared(folder)
         os.chdir(folder)
         use_one_core()
-        return function(task)
+        keep_freed_memory()
+        return loads(call)()

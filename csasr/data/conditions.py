@@ -33,7 +33,7 @@ def noisy_sets(
             noise = noises.draw(len(samples), rng)
             for snr_db, clips in copies.items():
                 entry = replace(clip.entry, conditions={"snr_db": snr_db, "codec": config.codec})
-                clips.append(replace(clip, entry=entry, number=next(numbers)))
+                clips.append(clip._replace(entry=entry, number=next(numbers)))
                 noisy = add_noise(samples, noise, snr_db)
                 # Clipping would be a second distortion, which the set's name does not give.
                 noisy = noisy / max(1.0, float(np.abs(noisy).max()))

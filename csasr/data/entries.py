@@ -1,6 +1,8 @@
 """What a corpus says that it holds, whatever its format, before any audio is read."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from functools import lru_cache
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -58,6 +60,19 @@ class Entry:
     words: list[dict[str, Any]] | None = None
     # `snr_db`, `codec` and `labelled_by`, where the corpus gives them. Only reports read them.
     conditions: dict[str, Any] | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Each is unpickled in a dozen passes, which no worker shares. The default is slow."""
+        id, text, audio, *rest = _ENTRY_FIELDS(self)
+        return _entry, (id, text, str(audio) if isinstance(audio, Path) else audio, *rest)
+
+
+_ENTRY_FIELDS = attrgetter(*(own.name for own in fields(Entry)))
+_path = lru_cache(maxsize=1)(Path)  # A call's entries come together.
+
+
+def _entry(id: str, text: str, audio: AudioSource | str, *rest: Any) -> Entry:
+    return Entry(id, text, _path(audio) if isinstance(audio, str) else audio, *rest)
 
 
 @dataclass(frozen=True, slots=True)

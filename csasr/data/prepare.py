@@ -14,7 +14,7 @@ from csasr.cluster.workers import IN_PROCESS, Workers
 from csasr.data.config import PrepareConfig
 from csasr.data.cutting import PROGRESS_FOLDER, cutting_key, write_clips
 from csasr.data.entries import Entry, Listing, Problem
-from csasr.data.report import PrepareReport, SetSummary, describe
+from csasr.data.report import PrepareReport, describe
 from csasr.data.sets import arrange
 from csasr.data.sources import read_source
 from csasr.data.spool import Spool
@@ -74,10 +74,7 @@ def prepare(
             noisy = noisy_sets(sets, config.conditions, folder, numbers)
             sets |= {name: Spool(clips) for name, clips in noisy.items()}
         for name, clips in sets.items():
-            write_cuts(manifest_path(folder, name), clips, out.resolve())
-            seconds = sum(clip.seconds for clip in clips)
-            speakers = {clip.entry.speaker for clip in clips} - {None}
-            report.sets[name] = SetSummary(len(clips), seconds, len(speakers))
+            report.sets[name] = write_cuts(manifest_path(folder, name), clips, out.resolve())
         text = json.dumps(report.to_json(), indent=2, ensure_ascii=False)
         (folder / REPORT_FILE).write_text(text + "\n", encoding="utf-8")
         (folder / _MARKER).touch()

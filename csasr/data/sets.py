@@ -94,7 +94,7 @@ def _add_to_train(
                 report.dropped.append(Problem(entry.id, "call is held out", detail))
                 clip.path(folder).unlink()
             else:
-                sets["train"].append(replace(clip, entry=entry))
+                sets["train"].append(clip._replace(entry=entry))
 
 
 def _first_hours(

@@ -8,21 +8,21 @@ import gzip
 import json
 import wave
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from csasr.audio.reading import SAMPLE_RATE, Samples, to_pcm16
 from csasr.data.entries import Entry
+from csasr.data.report import SetSummary
 
 AUDIO_FOLDER = "audio"
 REPORT_FILE = "report.json"
 
 _CLIPS_IN_A_FOLDER = 1000
+_encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
 
-@dataclass(frozen=True, slots=True)
-class Clip:
+class Clip(NamedTuple):
     """An utterance whose audio is stored. Files go by number, as an id may be no file name."""
 
     entry: Entry
@@ -35,8 +35,12 @@ class Clip:
     def seconds(self) -> float:
         return self.num_samples / self.rate
 
+    @property
+    def file(self) -> str:
+        return f"{AUDIO_FOLDER}/{self.number // _CLIPS_IN_A_FOLDER}/{self.number}.wav"
+
     def path(self, folder: Path) -> Path:
-        return folder / f"{AUDIO_FOLDER}/{self.number // _CLIPS_IN_A_FOLDER}/{self.number}.wav"
+        return folder / self.file
 
 
 def manifest_path(folder: Path, name: str) -> Path:
@@ -51,11 +55,15 @@ def write_samples(path: Path, samples: Samples, rate: int = SAMPLE_RATE) -> None
         file.writeframes(to_pcm16(samples).tobytes())
 
 
-def write_cuts(path: Path, clips: Iterable[Clip], folder: Path) -> None:
+def write_cuts(path: Path, clips: Iterable[Clip], folder: Path) -> SetSummary:
     """Write a manifest with absolute paths into `folder`, so that Lhotse alone can use it too."""
-    with gzip.open(path, "wt", compresslevel=6, encoding="utf-8") as file:
+    count, seconds, speakers = 0, 0.0, set()
+    with gzip.open(path, "wt", compresslevel=3, encoding="utf-8") as file:
         for clip in clips:
-            file.write(json.dumps(_mono_cut(clip, folder), ensure_ascii=False) + "\n")
+            file.write(_encode(_mono_cut(clip, folder)) + "\n")
+            count, seconds = count + 1, seconds + clip.seconds
+            speakers.add(clip.entry.speaker)
+    return SetSummary(count, seconds, len(speakers - {None}))
 
 
 def _mono_cut(clip: Clip, folder: Path) -> dict[str, Any]:
@@ -71,7 +79,7 @@ def _mono_cut(clip: Clip, folder: Path) -> dict[str, Any]:
     }
     recording = {
         "id": entry.id,
-        "sources": [{"type": "file", "channels": [0], "source": str(clip.path(folder))}],
+        "sources": [{"type": "file", "channels": [0], "source": f"{folder}/{clip.file}"}],
         "sampling_rate": clip.rate,
         "num_samples": clip.num_samples,
         "duration": duration,

@@ -1,8 +1,10 @@
 import tracemalloc
+from pathlib import Path
 
 from hypothesis import given
 from hypothesis import strategies as st
 
+from csasr.data.entries import Command, Entry, Member, Url
 from csasr.data.spool import Spool
 
 
@@ -23,3 +25,17 @@ def test_its_items_take_no_memory():
     tracemalloc.stop()
     assert peak < 500_000
     assert int(spool[-1]) == 9999
+
+
+def test_entries_come_back_with_every_kind_of_audio():
+    sources = [
+        Path("a"),
+        Path("a"),
+        Path("b"),
+        Url("a"),
+        Command("a"),
+        Member(Path("a"), "b", 1, 2),
+    ]
+    rest = "call", "Asha", 1, 0.5, 2.0, [{"word": "x"}], {"codec": "gsm"}
+    entries = [Entry("id", "x", audio, *rest) for audio in sources]
+    assert list(Spool(entries)) == entries
