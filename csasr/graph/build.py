@@ -13,7 +13,7 @@ from csasr.errors import CsasrError
 from csasr.graph.graph import Graph
 from csasr.graph.lexicon import Lexicon
 from csasr.graph.lg import NO_HISTORY, Spellings, compose_lg
-from csasr.graph.topology import apply_ctc_topology
+from csasr.graph.topology import apply_ctc_topology, split_lg
 from csasr.lm.classes import Classes
 from csasr.lm.ngram import BOS, EOS, SPECIAL_WORDS, NgramModel
 from csasr.text.tokens import TokenTable
@@ -63,14 +63,13 @@ def build_graph(
     spellings = Spellings(by_word)
     _check_size(spellings, lm, classes, max_memory_gb)
 
-    lg = compose_lg(spellings, lm, classes)
-    fst, nodes = apply_ctc_topology(lg)
+    lg = split_lg(compose_lg(spellings, lm, classes))
     return Graph(
-        fst=fst,
+        fst=apply_ctc_topology(lg),
         words=("<eps>", *spelled),
         lexicon_text=Lexicon.from_coded(spelled).to_text(tokens),
-        boundary_states=np.flatnonzero(nodes < len(lg.final)).astype(np.int32),
-        backoff_states=np.flatnonzero(nodes == NO_HISTORY).astype(np.int32),
+        boundary_states=np.flatnonzero(lg.node < len(lg.final)).astype(np.int32),
+        backoff_states=np.flatnonzero(lg.node == NO_HISTORY).astype(np.int32),
         token_digest=tokens.digest,
         num_unspelled=len(unspelled),
     )

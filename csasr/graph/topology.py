@@ -6,10 +6,11 @@ within a word or across two, needs a blank in between.
 """
 
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-from csasr.graph.lg import Arcs, Lg, pair_keys
+from csasr.graph.lg import Arcs, Lg, Scores, pair_keys
 from csasr.graph.openfst import ARC, STATE, Fst, Records
 from csasr.lm.tree import Ids
 from csasr.text.tokens import BLANK
@@ -18,12 +19,24 @@ _BLOCK_ARCS = 1 << 16
 """Arcs are written about this many at a time, so that the work stays in the processor's cache."""
 
 
-def apply_ctc_topology(lg: Lg) -> tuple[Fst, Ids]:
-    """Return the HLG, and the node of LG that each of its states came from."""
-    node, token, dst = _split_nodes(lg)
-    table = _sorted_arcs(lg.arcs._replace(dst=dst))
-    del dst
+class SplitLg(NamedTuple):
+    """All that HLG needs of LG, which can then be freed."""
+
+    node: Ids  # Of each state, as is `token`.
+    token: Ids
+    arcs: Records  # From nodes to states, by source and then by rising cost.
+    degree: Ids  # How many arcs each node has.
+    final: Scores
+
+
+def split_lg(lg: Lg) -> SplitLg:
     degree = np.bincount(lg.arcs.src, minlength=lg.num_nodes).astype(np.int32)
+    node, token, dst = _split_nodes(lg)
+    return SplitLg(node, token, _sorted_arcs(lg.arcs._replace(dst=dst)), degree, lg.final)
+
+
+def apply_ctc_topology(lg: SplitLg) -> Fst:
+    node, token, table, degree, final = lg
     # A state takes its node's arcs, and the one or two before them as room for its own.
     stops, sizes = degree.cumsum(dtype=np.int32)[node], degree[node] + 1 + (token != BLANK)
     after_blank = np.flatnonzero(token == BLANK).astype(np.int32)[node]
@@ -56,38 +69,40 @@ def apply_ctc_topology(lg: Lg) -> tuple[Fst, Ids]:
 
     states["first_arc"] = states["num_arcs"].cumsum(dtype=np.int32) - states["num_arcs"]
     states["final"] = np.inf
-    between_words = np.flatnonzero(node < len(lg.final))
-    states["final"][between_words] = -lg.final[node[between_words]]
-    return Fst(states, arcs[:num_arcs]), node
+    between_words = np.flatnonzero(node < len(final))
+    states["final"][between_words] = -final[node[between_words]]
+    return Fst(states, arcs[:num_arcs])
 
 
 def _split_nodes(lg: Lg) -> tuple[Ids, Ids, Ids]:
     """Return each state's node and token, sorted so, and the state that each arc leads to."""
     # Only a node between words can be reached by more than one token.
-    ending, first_inner = np.flatnonzero(lg.arcs.word), lg.first_inner
+    ending, first_inner = lg.arcs.word != 0, lg.first_inner
     nodes = np.arange(first_inner, dtype=np.int32)
     keys = pair_keys(lg.arcs.dst[ending], lg.arcs.token[ending])
-    distinct, state_of = np.unique(
-        np.concatenate([keys, pair_keys(nodes, np.full_like(nodes, BLANK))]), return_inverse=True
-    )
+    distinct = np.union1d(np.unique(keys), pair_keys(nodes, np.full_like(nodes, BLANK)))
     entered_by = np.full((lg.num_nodes, 2), BLANK, dtype=np.int32)
     entered_by[lg.arcs.dst, 1] = lg.arcs.token
     inner = np.arange(first_inner, lg.num_nodes, dtype=np.int32)
     node = np.concatenate([(distinct >> 32).astype(np.int32), inner.repeat(2)])
     token = np.concatenate([distinct.astype(np.int32), entered_by[first_inner:].ravel()])
     dst = len(distinct) + 2 * (lg.arcs.dst - first_inner) + 1
-    dst[ending] = state_of[: len(ending)]
+    dst[ending] = distinct.searchsorted(keys)
     return node, token, dst
 
 
 def _sorted_arcs(arcs: Arcs) -> Records:
     """Return the arcs as records, by source and then by rising cost."""
-    table = np.empty(len(arcs.src), dtype=ARC)
-    table["ilabel"], table["olabel"], table["dst"] = 1 + arcs.token, arcs.word, arcs.dst
-    table["cost"] = costs = -arcs.score
+    costs = -arcs.score
     # With those of negative numbers flipped, the bits of floats sort as the floats do.
     bits = costs.view(np.int32)
-    return table.take(np.argsort(pair_keys(arcs.src, bits ^ (bits >> 31 & 0x7FFFFFFF))))
+    order = np.argsort(pair_keys(arcs.src, bits ^ (bits >> 31 & 0x7FFFFFFF)))
+    table = np.empty(len(order), dtype=ARC)
+    columns = {"ilabel": arcs.token, "olabel": arcs.word, "cost": costs, "dst": arcs.dst}
+    for name, column in columns.items():
+        table[name] = column.take(order)
+    table["ilabel"] += 1
+    return table
 
 
 def _free_arcs(token: Ids, dst: Ids) -> Records:

@@ -17,5 +17,6 @@ def run(config: RecipeConfig, work: WorkDir) -> None:
     hlg = build_graph(Lexicon.read(work.lexicon_file, tokens), read_arpa(work.lm_file), tokens)
     logger.info("HLG: %d words, %d states, %d arcs", hlg.num_words, hlg.num_states, hlg.num_arcs)
     hlg.save(work.graph)
+    del hlg  # The token graph is the larger, and needs the room.
     if "shallow-fusion" in config.decode.methods:
         build_token_graph(read_arpa(work.token_lm_file), tokens).save(work.token_graph)
