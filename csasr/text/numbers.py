@@ -33,6 +33,11 @@ def find_numbers(words: Sequence[str]) -> list[NumberSpan]:
     A word that is usually something else (`do`, `saath`, `tera`) counts only inside a longer number
     or before something that is counted. A lone `एक` is also "a": it equals `1`, but not `one`.
     """
+    return list(_numbers_in(tuple(words)))
+
+
+@lru_cache(maxsize=256)  # An oracle asks again of its reference and of each of its rivals.
+def _numbers_in(words: tuple[str, ...]) -> list[NumberSpan]:
     spans: list[NumberSpan] = []
     for start in [index for index, word in enumerate(words) if _may_start(word)]:
         if not spans or start >= max(span.end for span in spans[-2:]):
