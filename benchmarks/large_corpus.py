@@ -1,10 +1,11 @@
 """Measure the stages that read all of train, on generated manifests of any size.
 
-Usage: python benchmarks/large_corpus.py FOLDER [--hours 2000] [--stages tokenizer train lm graph]
+Usage: python benchmarks/large_corpus.py FOLDER [--hours 2000] [--stages list tokenizer train]
 
 Cuts last 1 to 9 s and all name one audio file. Their words are drawn by Zipf's law from 100,000
-invented ones in two scripts, and one in a hundred is a written number. `train` has the demo's
-network, and stops after its first update. Each stage has a new process, and one thread.
+invented ones in two scripts, and one in a hundred is a written number. Their source is a table with
+an empty file for each cut, which `list` reads. `train` checks that it has not changed, as a run
+does, and stops after the first update of the demo's network. Each has a new process and one thread.
 """
 
 import argparse
@@ -25,6 +26,7 @@ from csasr.data.entries import Entry
 from csasr.data.report import PrepareReport, SetSummary
 from csasr.data.store import REPORT_FILE, Clip, manifest_path, write_cuts, write_samples
 from csasr.recipe.config_file import DEMO_CONFIG, load_config
+from csasr.recipe.plan import STAGES
 from csasr.recipe.work_dir import WorkDir
 
 WORDS, WORDS_A_SECOND, MEAN_SECONDS = 100_000, 2.7, 5
@@ -61,14 +63,35 @@ def generate(work: WorkDir, hours: float) -> None:
                 file.write(orjson.dumps(cut) + b"\n")
         report.sets[name] = SetSummary(count, durations.sum(), 1)
     (work.cuts / REPORT_FILE).write_text(json.dumps(report.to_json()))
+    write_source(work)
     work.digests_file.write_text(json.dumps(dict.fromkeys(report.sets, str(hours))))
 
 
-def run_stage(name: str, work: WorkDir) -> None:
-    def show() -> None:
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
-        print(f"| {name} | {time.process_time():.0f} | {peak:.2f} |", flush=True)
+def write_source(work: WorkDir) -> None:
+    from csasr.data.cuts import read_texts
 
+    work.corpus.mkdir(exist_ok=True)
+    with (work.corpus / "train.tsv").open("w", encoding="utf-8") as table:
+        table.write("audio\ttext\n")
+        for number, text in enumerate(read_texts(work.cuts, "train")):
+            audio = work.download.resolve() / f"{number // 1000}/{number}.wav"
+            if number % 1000 == 0:
+                audio.parent.mkdir(parents=True, exist_ok=True)
+            audio.touch()
+            table.write(f"{audio}\t{text}\n")
+    work.sources_file.write_text(json.dumps({"train": "train.tsv"}))
+
+
+def run_stage(name: str, work: WorkDir) -> None:
+    def show(title: str = name) -> None:
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
+        print(f"| {title} | {time.process_time():.0f} | {peak:.2f} |", flush=True)
+
+    if name in ("list", "train"):
+        STAGES[1].inputs(work)
+        show("check" if name == "train" else name)
+    if name == "list":
+        return
     stage = import_module(f"csasr.recipe.stages.{name}")
     if name == "train":
 
@@ -89,9 +112,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--hours", type=float, default=2000)
-    parser.add_argument("--stages", nargs="+", default=["tokenizer", "train", "lm", "graph"])
+    stages = ["list", "tokenizer", "train", "lm", "graph"]
+    parser.add_argument("--stages", nargs="+", choices=stages, default=stages)
     args = parser.parse_args()
     os.environ["OMP_NUM_THREADS"] = "1"
+    os.environ["XDG_CACHE_HOME"] = str(args.folder.resolve())
     work = WorkDir(args.folder / f"{args.hours:g}h")
     work.stamps.mkdir(parents=True, exist_ok=True)
     print("| Stage | CPU seconds | Peak GB |\n| --- | --- | --- |", flush=True)
