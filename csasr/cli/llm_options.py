@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from csasr.cli.cpu import tune_for_training
 from csasr.errors import CsasrError
 from csasr.lattice.rescorer import ListeningRescorer
 
@@ -21,6 +22,7 @@ def llm_loader(args: argparse.Namespace) -> Callable[[int | None], ListeningResc
         if args.llm_generate:
             raise CsasrError("--llm-generate needs a model. Add --llm DIR.")
         return None
+    tune_for_training()
     from csasr.llm.loading import load_llm
 
     return partial(load_llm, args.llm, args.llm_generate)

@@ -15,6 +15,8 @@ class TunedEncoder(nn.Module):
         self.whisper = load_whisper_encoder(config.name)
         self.whisper.layers = self.whisper.layers[: config.layers]
         self.whisper.embed_positions.requires_grad_(False)
+        # In torch 1.13, the next GELU has a wrong gradient unless it has the layers' own layout.
+        self.whisper.conv2.register_forward_hook(lambda _, __, out: out.mT.contiguous().mT)
 
     def forward(self, samples: Samples) -> Tensor:
         """Map up to 30 s of 8 kHz audio to (frames, width). It always costs as much as 30 s."""

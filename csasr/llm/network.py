@@ -21,6 +21,8 @@ from csasr.model.quick_layers import SiLU
 # CPU kernels are compiled for each shape, so sizes are rounded up to make few of them.
 _PAD_TO = 16
 _LOGITS_AT_ONCE = 256
+# The new words have all to learn. Their parameters are kept this much smaller, so steps go further.
+_WORD_GAIN, _BIAS_GAIN = 6, 20
 
 
 class SpeechLlm(nn.Module):
@@ -37,7 +39,10 @@ class SpeechLlm(nn.Module):
         means = [table[tokens].float().mean(0) for tokens in self.vocabulary.spell(new_words)]
         start = torch.stack(means) if means else table[:0].float()
         # The noise parts words that are romanised alike.
-        self.new_words = nn.Parameter(start / self._spread + 0.3 * torch.randn_like(start))
+        self.new_words = nn.Parameter(
+            (start / self._spread + 0.3 * torch.randn_like(start)) / _WORD_GAIN
+        )
+        self.new_word_biases = nn.Parameter(torch.zeros(len(start)))
         self.adaptor = Adaptor(config.adaptor, encoder_width(config.encoder.name), table.shape[1])
         self.encoder = TunedEncoder(config.encoder) if config.fine_tune_encoder else None
         self._lora = [_with_lora(lm, config)]  # In a list, or its weights would have two names.
@@ -84,15 +89,16 @@ class SpeechLlm(nn.Module):
         is_new = tokens >= self.vocabulary.size
         x = self.lm.get_input_embeddings()(tokens * ~is_new)
         new = self.new_words[tokens[is_new] - self.vocabulary.size]
-        x[is_new] = (self._spread * new).to(x.dtype)
+        x[is_new] = (_WORD_GAIN * self._spread * new).to(x.dtype)
         return x
 
     def log_probs(self, states: Tensor) -> Tensor:
         """Return (states, tokens), with the new words last."""
-        logits = [self.lm.get_output_embeddings()(states)]
+        logits = [self.lm.get_output_embeddings()(states).float()]
         if len(self.new_words):  # In bfloat16, an empty product has garbage for its gradient.
-            logits.append(functional.linear(self._spread * states, self.new_words.to(states.dtype)))
-        return torch.cat(logits, 1).float().log_softmax(1)
+            new = functional.linear(states, self.new_words.to(states.dtype)).float()
+            logits.append(_WORD_GAIN * self._spread * new + _BIAS_GAIN * self.new_word_biases)
+        return torch.cat(logits, 1).log_softmax(1)
 
     def _embed_speech(self, speech: Speech) -> Tensor:
         heard, spans, tokens, weights, cues = (torch.from_numpy(a).to(self.device) for a in speech)

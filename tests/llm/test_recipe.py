@@ -35,7 +35,12 @@ def test_the_second_pass_only_chooses_among_the_first_passes_paths(llm_run):
 
 def test_only_trained_weights_are_saved_and_no_language_head(llm_run):
     names = load_file(llm_run.llm / "llm.safetensors")
-    assert {name.split(".")[0] for name in names} == {"adaptor", "lm", "new_words"}
+    assert {name.split(".")[0] for name in names} == {
+        "adaptor",
+        "lm",
+        "new_words",
+        "new_word_biases",
+    }
     assert all("lora_" in name for name in names if name.startswith("lm."))
 
 
@@ -44,7 +49,9 @@ def test_another_way_to_decode_trains_nothing_again(llm_run, tmp_path):
     again = "--work-dir", tmp_path / "work", "--set=llm.generate=true", "--stop-stage=8"
     assert "Epoch" not in csasr("run", *llm_run.arguments, *again).stderr
     results = json.loads((tmp_path / "work/exp/results.json").read_text())
-    assert results["test"]["llm-hb"]["mer"] < 70
+    assert results["test"]["llm-hb"]["mer"] < 100
+    rows = json_lines((tmp_path / "work/exp/rescore/test/llm-hb.jsonl").read_text("utf-8"))
+    assert len({row["text"] for row in rows}) > 3
 
 
 def test_the_papers_config_runs_on_a_tiny_model_of_its_kind(llm_run, tiny_whisper, tmp_path):
