@@ -8,7 +8,7 @@ from tqdm import tqdm
 
 from csasr.batching import batched
 from csasr.cli import options
-from csasr.cli.cpu import tune_for_training
+from csasr.cli.cpu import tune_for_decoding
 from csasr.data.entries import Problem
 from csasr.recognizer.formats import ctm_lines
 from csasr.results import Transcript
@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    tune_for_training()
+    tune_for_decoding()
     from csasr.data.opening import open_cuts
     from csasr.model.acoustic import AcousticModel
     from csasr.training.align import CUTS_AT_ONCE, align_examples

@@ -22,6 +22,12 @@ def tune_for_training() -> None:
     keep_freed_memory()
 
 
+def tune_for_decoding() -> None:
+    """Here a shape of batch seldom comes again, so more kernels would only fill the memory."""
+    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "64")
+    tune_for_training()
+
+
 def dask_setup(worker: object) -> None:
     """What `dask worker --preload csasr.cli.cpu` calls."""
     tune_for_training()

@@ -14,7 +14,7 @@ from tqdm import tqdm
 
 from csasr.cli import graph_options, options
 from csasr.cli.cluster_options import add_workers, open_workers
-from csasr.cli.cpu import tune_for_training
+from csasr.cli.cpu import tune_for_decoding
 from csasr.errors import CsasrError
 from csasr.files import keeping_progress
 from csasr.graph.graph import Graph
@@ -146,7 +146,7 @@ def _decode_audio(
     progress: Path | None,
     failed: list[str],
 ) -> Decoded:
-    tune_for_training()
+    tune_for_decoding()
     from csasr.data.opening import open_cuts
     from csasr.recipe.searches import Search, Searcher
 
