@@ -2,6 +2,7 @@
 
 import json
 import random
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from call_clips import name_in
 from csasr.data.cuts import load_samples, read_cuts
 from csasr.files import read_lines
 from csasr.hotwords.bias import compile_hotwords
+from csasr.lattice.lattice import Lattice
 from csasr.lattice.rescorer import Turn
 from csasr.recipe.decoding import cached_scores
 from csasr.recipe.encoder_cache import load_model
@@ -18,7 +20,10 @@ from csasr.recipe.work_dir import WorkDir
 from csasr.recognizer.graphs import open_graph
 from csasr.rescoring.hearing import under_frames
 from csasr.rescoring.shortlist import shortlist
+from csasr.results import Transcript
 from csasr.runtime.named_models import open_model
+from csasr.scoring.comparison import paired
+from csasr.scoring.score import Scores, score
 from csasr.scoring.utterances import Utterance
 from csasr.search.decoder import Decoder
 
@@ -26,14 +31,28 @@ PROMPT_HOTWORDS = 15
 # Up to this many distractors are drawn for each utterance. More make one list with all the names.
 OWN_LIST = 100
 
+COLUMNS = "MER | Hindi | English | B-MER | Hindi | English | Against the first pass"
+
 
 @dataclass
 class Condition:
-    """`refs` have their own names as hotwords. `lists` are what the first pass was given."""
+    """`names` are those that each utterance has, and `lists` what the first pass was given."""
 
     turns: list[Turn]
     refs: dict[str, Utterance]
+    names: dict[str, list[str]]
     lists: dict[str, list[str]]
+
+    def score(self, words: Iterable[Transcript], lists: Mapping[str, list[str]]) -> Scores:
+        """B-MER counts the words of `lists`."""
+        ids = [turn.id for turn in self.turns]
+        hyps = {id: Utterance.from_transcript(id, own) for id, own in zip(ids, words, strict=True)}
+        if all(own == lists[ids[0]] for own in lists.values()):
+            return score(self.refs, hyps, lists[ids[0]])
+        return score({id: replace(ref, hotwords=lists[id]) for id, ref in self.refs.items()}, hyps)
+
+    def lattices(self) -> dict[str, Lattice]:
+        return {turn.id: turn.lattice for turn in self.turns}
 
 
 def first_pass(work: WorkDir, name: str, distractors: int | None, data: Path) -> Condition:
@@ -62,8 +81,7 @@ def first_pass(work: WorkDir, name: str, distractors: int | None, data: Path) ->
         few = shortlist(bias, scores[cut.id], lattice, folder.tokens, PROMPT_HOTWORDS)
         turns.append(Turn(cut.id, lattice, (), under_frames(load_samples(cut), lattice), few))
         lists[cut.id] = listed
-    refs = {id: replace(ref, hotwords=names[id]) for id, ref in references(cuts).items()}
-    return Condition(turns, refs, lists)
+    return Condition(turns, references(cuts), names, lists)
 
 
 def _names(work: WorkDir, name: str, data: Path) -> dict[str, list[str]]:
@@ -73,3 +91,15 @@ def _names(work: WorkDir, name: str, data: Path) -> dict[str, list[str]]:
         row["id"]: [name_in(row["text"])] if row["id"] in places else row.get("names", [])
         for row in map(json.loads, read_lines(work.corpus / f"{name}.jsonl"))
     }
+
+
+def cells(scores: Scores, against: Scores | None = None) -> str:
+    """Return MER and B-MER, in all and by language, and MER's paired change in percent."""
+    rates = scores.to_json()
+    keys = "mer", "hi_mer", "en_mer", "b_mer", "hi_b_mer", "en_b_mer"
+    row = ["-" if rates.get(key) is None else f"{rates[key]:.1f}" for key in keys]
+    if against is None:
+        return " | ".join([*row, ""])
+    ratio = paired([scores], [against], "mer")[1]
+    value, low, high = (100 * (own - 1) for own in (ratio.value, *ratio.interval))
+    return " | ".join([*row, f"{value:+.1f}% ({low:+.1f} to {high:+.1f})"])

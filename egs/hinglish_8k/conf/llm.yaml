@@ -35,6 +35,11 @@ lm:
 decode:
   methods: [1best, 1best-hotwords, whole-lattice-rescoring, nbest-oracle, llm, llm-hb]
   engine: own
-  search: {search_beam: 26, lattice_beam: 14, max_active: 4000, max_arcs_per_second: 10000}
+  search:
+    search_beam: 26
+    lattice_beam: 14
+    max_active: 4000
+    max_arcs_per_second: 10000
+    hotwords: {threshold: 2} # It won on dev, where most sentences have a name.
   prior_scales: [0]
   lm_scales: [0.5, 1.7, 3.0]
