@@ -54,9 +54,9 @@ class LlmModelConfig(Settings):
 class LlmTrainConfig(LoopConfig):
     """Loss = ASR cross-entropy + bias_weight bias loss + language_weight language loss."""
 
-    epochs: int = Field(4, ge=1)
+    epochs: int = Field(3, ge=1)
     batches_per_update: int = Field(2, ge=1, le=1024)
-    learning_rate: float = Field(1e-3, gt=0)
+    learning_rate: float = Field(2e-3, gt=0)
     warmup_share: float = Field(0.03, gt=0, lt=1)
     workers: int | None = Field(0, ge=0, le=256)
     bias_weight: float = Field(0.6, ge=0)
@@ -66,7 +66,7 @@ class LlmTrainConfig(LoopConfig):
     copies: int = Field(1, ge=1)  # Augmented copies of each cut, which the epochs take in turn.
     # Domain text, which is learnt without speech. Unset, it is the corpus's `llm-*.txt`.
     text: list[Path] | None = None
-    text_sentences: int = Field(8000, ge=0)  # In each epoch.
+    text_sentences: int = Field(7000, ge=0)  # In each epoch.
     # The rarest words, which together are this share of the running text, serve as hotwords.
     rare_share: float = Field(0.08, gt=0, le=1)
     distractors: int = Field(15, ge=0, le=1000)
@@ -74,7 +74,7 @@ class LlmTrainConfig(LoopConfig):
     unspoken_prob: float = Field(0.3, ge=0, le=1)  # That none of an utterance's words is listed.
     no_list_prob: float = Field(0.3, ge=0, le=1)  # That a batch has no list.
     # That a word of the first pass is hidden, so that the encoder's frames have to tell it.
-    word_dropout: float = Field(0.25, ge=0, le=1)
+    word_dropout: float = Field(0.15, ge=0, le=1)
 
 
 class LlmPassConfig(Settings):

@@ -43,7 +43,8 @@ class LlmTask(Task[Batch]):
 
     def matrices(self) -> list[Tensor]:
         """Under AdamW, the adaptor's output soon drowns the first pass's tokens."""
-        return self.network.adaptor.matrices()
+        lora = [own for own in self.network.lm.parameters() if own.requires_grad]
+        return [*self.network.adaptor.matrices(), *lora]
 
     def forward(self, batch: Batch, rng: np.random.Generator) -> dict[str, Tensor]:
         """The bias loss is the mean cross-entropy of the tokens of the hotwords that are spoken."""

@@ -43,3 +43,7 @@ decode:
     hotwords: {threshold: 2} # It won on dev, where most sentences have a name.
   prior_scales: [0]
   lm_scales: [0.5, 1.7, 3.0]
+llm:
+  model:
+    name: HuggingFaceTB/SmolLM2-135M-Instruct
+    encoder: {name: openai/whisper-small}
