@@ -41,7 +41,7 @@ _COMMANDS = [
     ("export", 2, "A model of {} blocks", "export --model {deep_model}"),
     ("transcribe", 300, _CALL, "transcribe {call}" + _DEMO),
     ("transcribe FOLDER", 100, "{} files", "transcribe {recordings}" + _DEMO),
-    ("transcribe --hotwords", 500, "{} names", "transcribe {call:60} --hotwords {names}" + _DEMO),
+    ("transcribe --hotwords", 2000, "{} names", "transcribe {call:60} --hotwords {names}" + _DEMO),
     ("transcribe (starter)", 10, _CALL, "transcribe {call}"),
     ("serve", 100, _CALL, "serve --port 0" + _DEMO + " {call}"),  # A client sends the call.
     ("tag", 10_000, _SENTENCES, "tag {text}"),

@@ -15,6 +15,7 @@ from csasr.lattice.pieces import join_pieces
 from csasr.results import Transcript, Word
 
 _SECTION_WORDS = 100
+_BAND = 24  # Slots, or 12 words: how far from its best place in the pivot a node may align.
 _NEGLIGIBLE = 1e-6
 _MAX_ROUNDS = 10
 # A word should rather take an empty slot than none, at the same cost.
@@ -49,7 +50,7 @@ def mbr_path(lattice: Lattice, scales: Scales | None = None) -> Transcript:
 
 
 def _sections(lattice: Lattice, scales: Scales | None) -> Iterator[Lattice]:
-    """Cut a long lattice at the best path's surest nodes, as the work grows with length squared."""
+    """Cut a long lattice at the best path's surest nodes, as tables grow with length squared."""
     lattice = replace(lattice, scales=scales or lattice.scales, of_pieces=False)
     path = lattice.best_arcs()
     if len(path) < 2 * _SECTION_WORDS:
@@ -83,7 +84,7 @@ def _slots(lattice: Lattice) -> Iterator[tuple[Indices, Floats]]:
         words = winners[winners != NO_WORD]
         pivot = np.zeros(2 * len(words) + 1, dtype=np.int64)
         pivot[1::2] = words
-        mass, examples = _align(arcs, shares, pivot, len(lattice.words))
+        mass, examples = _align(arcs, shares, pivot, len(lattice.words), _BAND)
         mass[:, NO_WORD] = 1 - mass[:, NO_WORD + 1 :].sum(axis=1)
         winners = mass.argmax(axis=1)
         if (mass.max(axis=1) <= mass[np.arange(len(pivot)), pivot]).all():
@@ -96,21 +97,28 @@ def _slots(lattice: Lattice) -> Iterator[tuple[Indices, Floats]]:
 
 
 @numba.njit(cache=True, nogil=True)
-def _align(arcs: Records, shares: Floats, pivot: Indices, num_words: int) -> tuple[Floats, Indices]:
+def _align(
+    arcs: Records, shares: Floats, pivot: Indices, num_words: int, band: int
+) -> tuple[Floats, Indices]:
     """Return each word's posterior in each slot of the pivot, and the arc that gave most of it.
 
     `shares` are the arcs' probabilities given their destinations.
     """
-    size = len(pivot) + 1
+    size, num_nodes = len(pivot) + 1, arcs[-1]["dst"] + 1
     # The expected edit distance between the paths to a node and the pivot's first slots.
-    errors = np.zeros((arcs[-1]["dst"] + 1, size))
-    moves = np.zeros((len(arcs), size), dtype=np.int8)
+    errors = np.empty((num_nodes, size))
+    errors[:], errors[0, 0] = np.inf, 0
     for q in range(1, size):
         errors[0, q] = errors[0, q - 1] + (pivot[q - 1] != NO_WORD)
+    moves = np.zeros((len(arcs), size), dtype=np.int8)
+    low, high = np.zeros(num_nodes, np.int64), np.full(num_nodes, size)
     for i in range(len(arcs)):
         src, dst, word = arcs[i]["src"], arcs[i]["dst"], arcs[i]["word"]
+        if i == 0 or dst != arcs[i - 1]["dst"]:
+            low[dst], high[dst] = _window(arcs[i:], shares[i:], errors, low, high, band)
+            errors[dst, low[dst] : high[dst]] = 0
         insertion, best = (1 + _UNPLACED) * (word != NO_WORD), np.inf
-        for q in range(size):
+        for q in range(low[src], high[dst]):
             deleted = best + (pivot[q - 1] != NO_WORD)
             best, moves[i, q] = errors[src, q] + insertion, _INSERTED
             if q and errors[src, q - 1] + (word != pivot[q - 1]) <= best:
@@ -126,7 +134,7 @@ def _align(arcs: Records, shares: Floats, pivot: Indices, num_words: int) -> tup
     for i in range(len(arcs) - 1, -1, -1):
         src, dst, word = arcs[i]["src"], arcs[i]["dst"], arcs[i]["word"]
         carried = 0.0
-        for q in range(size - 1, -1, -1):
+        for q in range(high[dst] - 1, low[src] - 1, -1):
             carried += shares[i] * flow[dst, q]
             if moves[i, q] == _PAIRED:
                 mass[q - 1, word] += carried
@@ -136,3 +144,21 @@ def _align(arcs: Records, shares: Floats, pivot: Indices, num_words: int) -> tup
                 flow[src, q - (moves[i, q] == _PAIRED)] += carried
                 carried = 0.0
     return mass, examples
+
+
+@numba.njit(cache=True, nogil=True)
+def _window(
+    arcs: Records, shares: Floats, errors: Floats, low: Indices, high: Indices, band: int
+) -> tuple[int, int]:
+    """Return the slots for the first arc's destination: around its likeliest source's best."""
+    dst, likeliest, first = arcs[0]["dst"], 0, 0
+    for i in range(len(arcs)):
+        if arcs[i]["dst"] != dst:
+            break
+        first = max(first, low[arcs[i]["src"]])  # Every arc must reach all of them.
+        if shares[i] > shares[likeliest]:
+            likeliest = i
+    src, size = arcs[likeliest]["src"], errors.shape[1]
+    centre = low[src] + errors[src, low[src] : high[src]].argmin()
+    stop = size if dst == len(errors) - 1 else min(size, max(first, centre) + band + 3)
+    return max(first, centre - band), stop

@@ -16,6 +16,7 @@ from csasr.files import read_lines
 from csasr.graph.scales import Scales
 from csasr.lattice.kaldi_out import BLANK_LABEL, KALDI_FOLDER
 from csasr.lattice.lattice import NO_WORD, WORD_ARC, Lattice
+from csasr.lines import stream_lines
 
 UNKNOWN_LANGUAGE = "und"
 _END = -1
@@ -91,12 +92,11 @@ def _has_fields(line: tuple[int, list[str]]) -> bool:
 
 def _numbered_lines(path: Path) -> Iterator[tuple[int, list[str]]]:
     try:
-        lines = read_lines(path)
+        yield from enumerate(map(str.split, stream_lines(path)), 1)
     except CsasrError as error:
-        if isinstance(error.__cause__, UnicodeDecodeError):
-            raise CsasrError(f"{path}: is binary, or not UTF-8. {_AS_TEXT}") from error
-        raise
-    return enumerate(map(str.split, lines), 1)
+        if error.__cause__:  # The file could not be read at all.
+            raise
+        raise CsasrError(f"{path}: is binary, or not UTF-8. {_AS_TEXT}") from error
 
 
 def _read_symbols(path: Path) -> dict[int, str]:

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from csasr.lattice import confusion
 from csasr.lattice.confusion import confusion_network, mbr_path
 from csasr.lattice.lattice import WORD_ARC, Lattice
 from csasr.lattice.nbest import nbest, nbest_lattice
@@ -52,3 +53,24 @@ def test_a_long_lattice_loses_no_word_at_its_cuts():
 def test_no_words_give_no_slots():
     assert confusion_network(sausage()) == []
     assert mbr_path(sausage()).words == ()
+
+
+@given(st.integers(0, 10**6))
+def test_the_band_changes_nothing_where_paths_skip_and_repeat_words(seed):
+    rng = np.random.default_rng(seed)
+    choices = (rng.choice(list("abcdefgh"), 3, replace=False) for _ in range(80))
+    plain = sausage(*(dict(zip(words, rng.normal(size=3), strict=True)) for words in choices))
+    starts = rng.integers(76, size=30)
+    leaps = np.array([(n, n + 2 + n % 3, 1, 0, 5 * n + 1, 5 * n + 10) for n in starts], WORD_ARC)
+    scores = {name: np.append(own, [0.5] * 30).astype("f4") for name, own in plain.scores.items()}
+    lattice = Lattice(**vars(plain) | {"arcs": np.append(plain.arcs, leaps), "scores": scores})
+    lattice = lattice.take(np.argsort(lattice.arcs["dst"], kind="stable"))
+
+    def posteriors():
+        slots = enumerate(confusion_network(lattice))
+        return {(n, word.word): word.conf for n, slot in slots for word in slot if word.conf > 0.01}
+
+    banded = posteriors()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(confusion, "_BAND", 10**6)
+        assert banded == pytest.approx(posteriors(), abs=1e-3)
