@@ -60,6 +60,8 @@ def _faulty_run(fault, events, folder, arguments, seen, pipe):
             return
         if event == "open" and not details[2] & (os.O_WRONLY | os.O_RDWR):
             return
+        if event == "os.mkdir" and Path(details[0]).is_dir():
+            return
         name = str(details[0]).removeprefix(folder)
         place = f"{event} {re.sub(r'[0-9a-f]{12,}|(?<!stages/)(?<!partial.)[0-9]+', '#', name)}"
         if place not in seen:

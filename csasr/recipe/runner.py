@@ -40,7 +40,7 @@ def run_recipe(
     # Hashing the settings also finds a missing file now, and not after hours of training.
     settings = {n: fingerprint(STAGES[n].settings(config)) for n in range(first, last + 1)}
     for number in settings:
-        if (check := STAGES[number].check) and not _is_current(number, config, work):
+        if (check := STAGES[number].check) and _may_run(number, config, work):
             check(config)
     if not work.stamps.exists():
         for folder in "data", "exp":
@@ -99,6 +99,13 @@ def _check_earlier(number: int, config: RecipeConfig, work: WorkDir) -> None:
         return
     if not current:
         logger.warning("Stage %d (%s) is out of date, but --stage skips it.", number, stage.name)
+
+
+def _may_run(number: int, config: RecipeConfig, work: WorkDir) -> bool:
+    try:
+        return not _is_current(number, config, work)
+    except CsasrError:  # An input is gone, which an earlier stage will make again.
+        return True
 
 
 def _is_current(number: int, config: RecipeConfig, work: WorkDir) -> bool:

@@ -103,6 +103,8 @@ def test_the_methods_are_a_list_and_hotwords_add_one(copy):
 def test_a_deleted_output_is_made_again(copy):
     (copy.work / "exp" / "results.json").unlink()
     assert stages_run(rerun(copy)) == [8]
+    shutil.rmtree(copy.work / "data" / "lm")
+    assert stages_run(rerun(copy))[0] == 4
 
 
 def test_bad_input_costs_no_finished_stage(copy):
