@@ -31,7 +31,7 @@ class AdaptorConfig(Settings):
 
 class LoraConfig(Settings):
     rank: int = Field(16, ge=1, le=1024)
-    alpha: float = Field(32, gt=0)
+    alpha: int = Field(32, gt=0)
     layers: tuple[str, ...] = Field(("q_proj", "v_proj", "o_proj", "down_proj"), min_length=1)
 
 

@@ -19,6 +19,8 @@ from csasr.llm.pretrained import check_models
 from csasr.training.checkpoint import trained_state
 
 INFO_FILE, WEIGHTS_FILE = "llm.json", "llm.safetensors"
+SCORES = ("llm", "llm_text")
+"""A path's log-probability given the list: with the speech, and without it."""
 
 
 class TunedScales(BaseModel):
@@ -31,10 +33,7 @@ class TunedScales(BaseModel):
         """Return the scales for any first pass's lattices, changed by as much as on dev."""
         was, tuned = self.first_pass, self.second_pass
         ratio = first.lm_scale / was.lm_scale if was.lm_scale else 1.0
-        added = {
-            name: weight * (ratio if name.startswith("llm") else first.weight(name))
-            for name, weight in tuned.weights.items()
-        }
+        added = {name: ratio * tuned.weight(name) for name in SCORES}
         return replace(
             tuned,
             lm_scale=ratio * tuned.lm_scale,
@@ -56,8 +55,10 @@ def save_llm(
     folder: Path, network: SpeechLlm, settings: LlmPassConfig, scales: TunedScales
 ) -> None:
     """Write into a folder that exists."""
+    model = network.config
+    encoder = model.encoder.model_copy(update={"name": _anywhere(model.encoder.name)})
     info = LlmInfo(
-        model=network.config,
+        model=model.model_copy(update={"name": _anywhere(model.name), "encoder": encoder}),
         second_pass=settings,
         scales=scales,
         lm_checksum=_checksum(network),
@@ -95,6 +96,11 @@ def read_llm(folder: Path) -> tuple[SpeechLlm, LlmInfo]:
     except (OSError, SafetensorError, KeyError, RuntimeError) as error:
         raise CsasrError(f"{folder / WEIGHTS_FILE} is missing, damaged or another's.") from error
     return network, info
+
+
+def _anywhere(name: str) -> str:
+    """A folder has to be found from any working directory."""
+    return str(Path(name).resolve()) if Path(name).is_dir() else name
 
 
 def _checksum(network: SpeechLlm) -> int:

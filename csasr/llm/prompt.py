@@ -7,7 +7,7 @@ Hotwords: a, b, c ─┬─ Speech: <embeddings> ─ Text: ─┬─ one hypothe
 """
 
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,8 @@ from csasr.llm.speech import Speech
 from csasr.llm.vocabulary import Vocabulary
 
 _ROOT = -1
+# Attention grows with the square of this. Fifteen names have about 60.
+_MOST_LIST_TOKENS = 1000
 
 
 class Prompt:
@@ -37,8 +39,10 @@ class Prompt:
         self.lengths: list[int] = []
         self._vocabulary = vocabulary
         self._children: dict[tuple[int, int], int] = {}
+        spelt = vocabulary.encode(hotwords)
+        fitting = np.cumsum([len(own) + 1 for own in spelt]) <= _MOST_LIST_TOKENS
         # In their tokens' order, which tells nothing of which are spoken.
-        listed = sorted(set(map(tuple, vocabulary.encode(hotwords))))
+        listed = sorted(set(map(tuple, compress(spelt, fitting))))
         items = ((*tokens, *vocabulary.comma) for tokens in listed)
         self._list_end = self._extend(_ROOT, [*vocabulary.list_mark, *chain(*items)])[-1]
 

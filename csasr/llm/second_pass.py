@@ -11,14 +11,11 @@ from csasr.lattice.nbest import Hypothesis, nbest, nbest_lattice
 from csasr.lattice.paths import Floats
 from csasr.lattice.rescorer import Turn
 from csasr.llm.config import LlmPassConfig
-from csasr.llm.folder import TunedScales
+from csasr.llm.folder import SCORES, TunedScales
 from csasr.llm.hearing import Hearing
 from csasr.llm.network import SpeechLlm
 from csasr.llm.prompt import Prompt
 from csasr.llm.speech import Speech
-
-SCORES = ("llm", "llm_text")
-"""A path's log-probability given the list: with the speech, and without it."""
 
 # Attention grows with the square of this. A long utterance gets fewer paths.
 _MOST_NODES = 1500

@@ -1,6 +1,7 @@
 """The methods `llm` and `llm-hb` of stage 7, which also leave the trained LLM in `exp/llm`."""
 
 import logging
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -8,17 +9,18 @@ from pathlib import Path
 from tqdm import tqdm
 
 from csasr.data.cuts import load_samples, read_cuts
-from csasr.files import check_replaceable, replacing
+from csasr.errors import CsasrError
+from csasr.files import replacing
 from csasr.hotwords.bias import compile_hotwords
 from csasr.lattice.calibration import calibrate
 from csasr.lattice.files import read_lattices
-from csasr.lattice.lattice import Lattice
+from csasr.lattice.lattice import HOTWORD, Lattice
 from csasr.lattice.rescorer import Rescorer, Turn
 from csasr.lattice.tuning import tune_scales
-from csasr.llm.folder import INFO_FILE, TunedScales, save_llm
+from csasr.llm.folder import INFO_FILE, SCORES, WEIGHTS_FILE, TunedScales, save_llm
 from csasr.llm.generation import Generation
 from csasr.llm.hearing import Hearing
-from csasr.llm.second_pass import SCORES, LlmPass
+from csasr.llm.second_pass import LlmPass
 from csasr.recipe.config import RecipeConfig
 from csasr.recipe.decoding import cached_scores, in_frames
 from csasr.recipe.encoder_cache import load_model
@@ -36,10 +38,14 @@ _FIRST_PASSES = {"llm": "1best", "llm-hb": "1best-hotwords"}
 
 def decode_with_llm(config: RecipeConfig, work: WorkDir, folder: Path) -> None:
     """Write `<set>/<method>.jsonl` in `folder`. `llm-hb` runs only if there is a list."""
-    check_replaceable(work.llm, INFO_FILE)
+    for path in work.llm.glob("*"):
+        if path.name not in (INFO_FILE, WEIGHTS_FILE):
+            raise CsasrError(f"Stage 7 would delete {path}. Move it out of its folder.")
     network, settings = train_llm(config, work), config.llm.second_pass
     hearing, has_list = Hearing(network), work.hotwords(config.score.hotwords)
     methods = [method for method in _FIRST_PASSES if has_list or method == "llm"]
+    if not has_list and "llm-hb" in config.decode.methods:
+        logger.warning("llm-hb is left out, as there is no list. Name one in score.hotwords.")
     untuned = LlmPass(hearing, settings)
     dev = {method: dict(_decode(untuned, method, "dev", config, work)) for method in methods}
     scales = tune_llm(dev, references(read_cuts(work.cuts, "dev")))
@@ -70,7 +76,9 @@ def tune_llm(
     scales = replace(first, weights={**first.weights, **dict.fromkeys(SCORES, 0.0)})
     heard = {id: own for id, own in every.items() if _was_heard(own) and refs[id].words}
     if heard:
-        tuned = tune_scales(heard, refs, scales, dict.fromkeys(SCORES, (0, float("inf"))))
+        # What dev's list is worth says nothing of other lists, so hotwords keep their weight.
+        limits = {SCORES[0]: (0, math.inf), HOTWORD: (first.weight(HOTWORD),) * 2}
+        tuned = tune_scales(heard, refs, scales, limits)
         scales = calibrate(heard, refs, tuned.scales)
         logger.info(
             "LLM: MER %.1f to %.1f on dev's %d unsure lattices of %d, with %s",
@@ -88,7 +96,7 @@ def _decode(
 ) -> Iterator[tuple[str, Lattice]]:
     cuts, folder = read_cuts(work.cuts, name), work.model
     listed = work.hotwords(config.score.hotwords) if method == "llm-hb" else None
-    bias, model = listed and compile_hotwords(listed, folder), load_model(work)
+    bias, model = compile_hotwords(listed, folder) if listed else None, load_model(work)
     scores = cached_scores(work, model, name, cuts, in_frames(config.decode.chunking, model))
     batches = scores.batches(folder.tuning.prior_scale)
     triples = zip(

@@ -1,6 +1,5 @@
 """The LLM's training speech: augmented and encoded once, then decoded anew with each list."""
 
-import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -63,16 +62,13 @@ class DecodedRecordings:
         self.version = fingerprint([stored, self._model.tuning, graph_digest(work.graph)])
 
     def prepare(self) -> None:
-        """Make the groups that an earlier run has not, and drop those of other settings."""
-        for other in self._folder.parent.glob("*"):
-            if other != self._folder:
-                shutil.rmtree(other)
+        """Make the groups that an earlier run has not."""
         train, firsts = self._config.llm.train, range(0, len(self.texts), _CUTS_IN_A_GROUP)
         groups = [(at, copy) for copy in range(min(train.copies, train.epochs)) for at in firsts]
         if missing := [group for group in groups if not self._path(*group).exists()]:
             model, hear = AcousticModel.load(self._model), self._encoder()
             for first, copy in tqdm(missing, "Encoding train", unit="batch", disable=None):
-                waves, arrays = self._augmented(first, copy), {}
+                waves, arrays = self._augmented(first, copy), dict[str, Floats]()
                 pairs = zip(model.log_probs(waves), hear(waves), strict=True)
                 for number, (log_probs, heard) in enumerate(pairs, first):
                     scores = model.search_scores(log_probs, self._model.tuning.prior_scale)

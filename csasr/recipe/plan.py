@@ -137,7 +137,7 @@ STAGES = (
         "rescore",
         settings=_llm_settings,
         inputs=lambda work: [work.rescoring_lm_file, work.llm_text(None)],
-        outputs=lambda work: [work.rescore],
+        outputs=lambda work: [work.rescore, *[work.llm] * any(work.rescore.glob("*/llm*.jsonl"))],
         follows=(6,),
         replaces=lambda work: work.rescore,
         check=_check_llm,

@@ -7,6 +7,7 @@ import pytest
 import torch
 
 import csasr as api
+from benchmarks.live_server import Server
 from csasr.errors import CsasrError
 from csasr.graph.scales import Scales
 from csasr.lattice.rescorer import Turn
@@ -14,6 +15,7 @@ from csasr.llm.folder import TunedScales
 from csasr.llm.second_pass import LlmPass, score_texts
 from tests.lattice.cases import sausage
 from tests.llm.tiny_llm import write_lm
+from tests.server.clients import pcm, request, vosk
 from tests.tiny_recipe import csasr, json_lines, say, write_speech
 
 TEXT = "मेरा loan चाहिए"
@@ -55,13 +57,11 @@ def test_a_lattice_without_audio_or_of_pieces_is_refused(llm):
 
 
 def test_another_first_passes_scales_change_as_they_did_on_dev():
-    tuned = TunedScales(
-        first_pass=Scales(2, 1), second_pass=Scales(1, 3, {"llm": 0.5, "hotword": 1.5})
-    )
+    weights = {"llm": 0.5, "llm_text": -1}
+    tuned = TunedScales(first_pass=Scales(2, 1), second_pass=Scales(1, 3, weights))
     assert tuned.following(Scales(2, 1)) == tuned.second_pass
-    assert tuned.following(Scales(1, 0, {"x": 7})) == Scales(
-        0.5, 2, {"llm": 0.25, "hotword": 1.5, "x": 7}
-    )
+    halved = {"llm": 0.25, "llm_text": -0.5, "hotword": 7}
+    assert tuned.following(Scales(1, 0, {"hotword": 7})) == Scales(0.5, 2, halved)
 
 
 def test_a_damaged_folder_or_another_lm_is_refused(llm_run, tmp_path):
@@ -94,3 +94,21 @@ def test_transcribe_gives_the_apis_words(llm_run, llm, tmp_path):
     options = "--llm", llm_run.llm, "--model", model, "--hotwords", hotwords
     [row] = json_lines(csasr("transcribe", audio, *options, "--format=json").stdout)
     assert row["text"] == passage.transcript.text
+
+
+def test_rescore_gives_the_recipes_words(llm_run):
+    exp, cuts = llm_run.exp, llm_run.exp.parent / "data" / "cuts"
+    options = "--llm", llm_run.llm, "--audio", cuts, "--set=test", "--model", exp / "model"
+    lattices = exp / "decode/test/1best-hotwords.lattices"
+    done = csasr("rescore", lattices, *options, "--hotwords", llm_run.hotwords, "--format=json")
+    recipes = json_lines((exp / "rescore/test/llm-hb.jsonl").read_text("utf-8"))
+    assert [row["text"] for row in json_lines(done.stdout)] == [row["text"] for row in recipes]
+
+
+def test_the_servers_finals_go_through_it(llm_run):
+    patient = "--set=max_load=1000", "--set=max_lag=1000", "--set=max_pass_seconds=60"
+    with Server("--model", llm_run.exp / "model", "--llm", llm_run.llm, *patient) as server:
+        replies = vosk(server, pcm(TEXT))
+        metrics = request(server, "GET", "/metrics")[1]
+    assert "loan" in " ".join(reply.get("text", "") for reply in replies)
+    assert 'csasr_second_passes_total{outcome="done"} 1.0' in metrics

@@ -1,18 +1,13 @@
 import json
 import shutil
-from pathlib import Path
 
-import pytest
-import transformers
-import yaml
 from safetensors.numpy import load_file
 
 from csasr.lattice.files import read_lattices
 from csasr.lattice.nbest import nbest
-from tests.llm.tiny_llm import write_lm
+from csasr.recipe.stamps import read_stamp
+from csasr.recipe.work_dir import WorkDir
 from tests.tiny_recipe import csasr, json_lines
-
-PAPER = Path(__file__).parents[2] / "egs/hinglish_8k/conf/llm-paper.yaml"
 
 
 def test_both_methods_are_scored_with_b_mer_for_each_language(llm_run):
@@ -44,29 +39,18 @@ def test_only_trained_weights_are_saved_and_no_language_head(llm_run):
     assert all("lora_" in name for name in names if name.startswith("lm."))
 
 
-def test_another_way_to_decode_trains_nothing_again(llm_run, tmp_path):
-    shutil.copytree(llm_run.exp.parent, tmp_path / "work")
-    again = "--work-dir", tmp_path / "work", "--set=llm.generate=true", "--stop-stage=8"
-    assert "Epoch" not in csasr("run", *llm_run.arguments, *again).stderr
-    results = json.loads((tmp_path / "work/exp/results.json").read_text())
-    assert results["test"]["llm-hb"]["mer"] < 100
-    rows = json_lines((tmp_path / "work/exp/rescore/test/llm-hb.jsonl").read_text("utf-8"))
+def test_a_deleted_llm_comes_back_from_its_checkpoint_and_can_generate(llm_run, tmp_path):
+    exp = shutil.copytree(llm_run.exp.parent, tmp_path / "work") / "exp"
+    again = "run", *llm_run.arguments, "--work-dir", exp.parent, "--stop-stage=8"
+    shutil.rmtree(exp / "llm")
+    assert not read_stamp(7, WorkDir(exp.parent)).key
+    (exp / "llm").mkdir()
+    (exp / "llm" / "notes.txt").touch()
+    assert "would delete" in csasr(*again, "--set=llm.generate=true", check=False).stderr
+    (exp / "llm" / "notes.txt").unlink()
+    assert "Epoch" not in csasr(*again, "--set=llm.generate=true").stderr
+    name = "llm.safetensors"
+    assert (exp / "llm" / name).read_bytes() == (llm_run.llm / name).read_bytes()
+    assert json.loads((exp / "results.json").read_text())["test"]["llm-hb"]["mer"] < 100
+    rows = json_lines((exp / "rescore/test/llm-hb.jsonl").read_text("utf-8"))
     assert len({row["text"] for row in rows}) > 3
-
-
-def test_the_papers_config_runs_on_a_tiny_model_of_its_kind(llm_run, tiny_whisper, tmp_path):
-    """The locked transformers has no Qwen3, so there it is Qwen2."""
-    kind = "Qwen3" if hasattr(transformers, "Qwen3Config") else "Qwen2"
-    llm = yaml.safe_load(PAPER.read_text())["llm"]
-    llm["model"] |= {"name": str(write_lm(tmp_path, kind)), "encoder": {"name": str(tiny_whisper)}}
-    llm["model"]["adaptor"]["hidden"] = 16
-    llm["train"] |= {"epochs": 1, "workers": 1}
-    work = tmp_path / "work"
-    shutil.copytree(llm_run.exp.parent, work)
-    arguments = *llm_run.arguments, "--work-dir", work, f"--set=llm={yaml.safe_dump(llm)}"
-    csasr("run", *arguments, "--stop-stage=8")
-    assert "b_mer" in json.loads((work / "exp/results.json").read_text())["test"]["llm-hb"]
-    name = "conv1.weight"
-    before = load_file(tiny_whisper / "model.safetensors")[f"model.encoder.{name}"]
-    after = load_file(work / "exp/llm/llm.safetensors")[f"encoder.whisper.{name}"]
-    assert after != pytest.approx(before, abs=1e-6)

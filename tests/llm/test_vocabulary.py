@@ -52,3 +52,10 @@ def test_no_hotword_becomes_a_special_token_or_a_mark(tokenizer, hotwords):
     listed = Prompt(vocabulary, hotwords).tokens[len(vocabulary.list_mark) :]
     assert not {*tokenizer.all_special_ids, vocabulary.end} & set(listed)
     assert listed.count(*vocabulary.comma) <= len(hotwords)
+
+
+def test_a_list_of_very_long_phrases_keeps_its_first(tokenizer):
+    vocabulary, phrases = vocabulary_of(tokenizer), ["zolvo", *("அ" * n for n in range(80, 95))]
+    tokens = Prompt(vocabulary, phrases).tokens
+    assert 500 < len(tokens) < 1010
+    assert set(*vocabulary.encode(["zolvo"])) <= set(tokens)
