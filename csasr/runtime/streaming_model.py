@@ -28,6 +28,7 @@ class StreamState(FbankStream):
         super().__init__(frames, shift)
         self.pool, self.slot, self.steps = pool, slot, 0
         self.prosody = ProsodyTracker()
+        self.next_prosody: NDArray[np.float32] | None = None
         weakref.finalize(self, pool.release, slot)
 
 
@@ -59,10 +60,17 @@ class StreamingModel:
         self._pools.append(CachePool(self._shapes["keys"], self._shapes["recent"]))
         return self.start()
 
+    def prepare(self, state: StreamState) -> None:
+        """Do what is one call's alone in its next `step`, so that a fault in it spares the rest."""
+        if state.missing > 0:
+            raise ValueError("A state's next chunk is not whole. Feed it until none is `missing`.")
+        if self._info.config.prosody and state.next_prosody is None:
+            state.next_prosody = state.prosody(state.peek(), self._look_ahead * self._info.stride)
+
     def step(self, states: Sequence[StreamState]) -> NDArray[np.float32]:
         """Run the next chunk of each call, and return (calls, chunk frames, tokens)."""
-        if any(state.missing > 0 for state in states):
-            raise ValueError("A state's next chunk is not whole. Feed it until none is `missing`.")
+        for state in states:
+            self.prepare(state)
         scores = np.empty((len(states), self._chunk, self._columns), np.float32)
         for pool in self._pools:
             rows = [row for row, state in enumerate(states) if state.pool is pool]
@@ -84,14 +92,14 @@ class StreamingModel:
             oldest = state.steps * self._chunk % pool.keys.shape[2]
             pool.keys[state.slot, :, oldest : oldest + self._chunk] = keys
             pool.recent[state.slot] = recent
-            state.steps += 1
+            state.steps, state.next_prosody = state.steps + 1, None
         return scores
 
     def _features(self, states: list[StreamState]) -> NDArray[np.float32]:
-        config, ahead = self._info.config, self._look_ahead * self._info.stride
+        config = self._info.config
         if not config.prosody:
             return next_fbanks(states, config.fbank)
-        prosody = np.array([state.prosody(state.peek(), ahead) for state in states])
+        prosody = np.array([state.next_prosody for state in states])
         return np.concatenate([next_fbanks(states, config.fbank), prosody], axis=-1)
 
 

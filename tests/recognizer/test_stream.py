@@ -142,6 +142,32 @@ def test_a_failing_call_spares_the_others(tiny_run):
         failing.finish()
 
 
+def broken(*arguments):
+    raise CsasrError("Broken.")
+
+
+@pytest.mark.parametrize("part", ["detector", "scorer", "network"])
+def test_a_fault_in_a_batched_step_spares_the_other_calls(recognizer, tiny_run, part):
+    owner = Recognizer.load(tiny_run.model, tiny_run.graph) if part == "network" else recognizer
+    streams, events = [owner.stream(), recognizer.stream()], []
+    for stream in streams:
+        stream.feed(call())
+        stream.feed_end()
+    channel = streams[0].channel
+    while not channel.scorer:
+        events += advance(streams)[1]
+    if part == "detector":
+        channel.tape.detector.gain = broken
+    elif part == "scorer":
+        channel.scorer.begin_chunk = broken
+    else:
+        channel.scorer.model.step = broken
+    while any(stream.ready for stream in streams):
+        events += advance(streams)[1]
+    assert str(streams[0].error) == "Broken."
+    assert texts(events) == texts(play(recognizer.stream(), call()))
+
+
 def test_a_rescorer_gets_each_final_with_the_turns_before_it(tiny_run):
     contexts = []
 

@@ -4,8 +4,6 @@ A scorer serves one turn, and gives its frames in order, each once and for good.
 many of all the samples so far are `spare`: a pause's tail, of no use if the turn ends there.
 """
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from csasr.audio.levelling import gain_for, levelled
@@ -57,6 +55,7 @@ class ChunkScorer:
         if self.missing > 0:
             self.state.feed(np.zeros(self.missing, np.float32))
         self._scored += round(self.model.chunk_seconds * SAMPLE_RATE)
+        self.model.prepare(self.state)
 
     def end_chunk(self, scores: LogProbs) -> LogProbs:
         """Drop the frames that come before the turn's first, if the model has a lag."""
@@ -126,19 +125,3 @@ class WindowScorer:
 
 
 Scorer = ChunkScorer | WindowScorer
-
-
-def score(scorers: Sequence[Scorer]) -> dict[Scorer, LogProbs]:
-    """Return the next frames of each scorer, all of which must be due."""
-    scores: dict[Scorer, LogProbs] = {}
-    batches: dict[StreamingModel, list[ChunkScorer]] = {}
-    for scorer in scorers:
-        if isinstance(scorer, WindowScorer):
-            scores[scorer] = scorer.score()
-        else:
-            scorer.begin_chunk()
-            batches.setdefault(scorer.model, []).append(scorer)
-    for model, batch in batches.items():
-        chunks = model.step([scorer.state for scorer in batch])
-        scores |= {one: one.end_chunk(own) for one, own in zip(batch, chunks, strict=True)}
-    return scores
