@@ -3,6 +3,7 @@
 docs/text.md lists its rules.
 """
 
+import html
 import re
 import unicodedata
 from itertools import chain
@@ -28,6 +29,11 @@ _AMOUNTS = re.compile(f"{_CURRENCY} {_QUANTITY}"), re.compile(f"{_QUANTITY} {_CU
 _CONSONANT, _HALF = "[क-नप-रलव-ह]", "[क-घच-झट-ढत-धप-भयरलव-ह]्"
 _SYLLABLE = f"(?:(?:{_HALF})*{_CONSONANT}[ा-ृेैॉोौ]?|[अ-ऊएऐऑओऔ])ं?"
 _PLAIN = re.compile(f"([a-zA-Z]+|(?:{_SYLLABLE})+)[.,?!।]*")
+# Left in text that was copied from a web page or a terminal.
+_ENTITY = re.compile(
+    r"&(#[0-9]{1,7}|#x[0-9a-fA-F]{1,6}|nbsp|amp|lt|gt|quot|apos|[lr][sd]quo|[mn]dash|hellip|zwn?j);"
+)
+_COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
 _INVISIBLE = regex.compile(r"[\p{Cf}\p{Default_Ignorable_Code_Point}]")
 _APOSTROPHE = regex.compile("[’‘ʼ`´]")
 _FOREIGN_DIGIT = regex.compile(r"[^\P{Nd}0-9]")
@@ -71,6 +77,7 @@ def token_words(token: str) -> tuple[str, ...]:
         return (token,)
     if plain := _PLAIN.fullmatch(token):
         return (plain[1].lower(),)
+    token = _ENTITY.sub(lambda entity: html.unescape(entity[0]), _COLOUR.sub("", token))
     token = token.replace("ত্\u200d", "ৎ")  # Before Unicode gave this letter a code of its own.
     token = _INVISIBLE.sub("", _APOSTROPHE.sub("'", token.replace("™", "")))
     token = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", token).lower())

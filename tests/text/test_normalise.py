@@ -26,6 +26,8 @@ TEXTS = st.text() | st.lists(st.sampled_from(PIECES), max_size=14).map("".join)
         ("500 Rs 2.5 % or 2.5%", "₹500 2.5% or 2.5%"),
         ("1,2,3 on 12.03.2024 or 12/03/2024", "1 2 3 on 12 03 2024 or 12 03 2024"),
         ("Q&A 👍🏽 ❤️", "q and a"),
+        ("<b>loan</b>&nbsp;Q&amp;A don&#39;t &#x915;ल R&regs;", "loan q and a don't कल r and regs"),
+        ("\x1b[1;31mमेरा card\x1b[0m ok", "मेरा card ok"),
         ("<s> [HI] मेरा [EN] card </s>", "मेरा card"),
         ("ok[noise]ok (Laughs) <SPOKEN_NOISE> {cough} *sighs* !SIL [हँसी]", "ok ok"),
         ("call me (my old number) if x < 5 or y > 3", "call me my old number if x 5 or y 3"),
