@@ -101,7 +101,7 @@ def _sorted_arcs(arcs: Arcs) -> Records:
     columns = {"ilabel": arcs.token, "olabel": arcs.word, "cost": costs, "dst": arcs.dst}
     for name, column in columns.items():
         table[name] = column.take(order)
-    table["ilabel"] += 1
+    table["ilabel"] = np.add(table["ilabel"], 1)
     return table
 
 

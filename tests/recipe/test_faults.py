@@ -52,7 +52,9 @@ def test_the_recipe_gets_through_to_the_same_model(fault, tiny_run, tmp_path, mo
         assert contents(work / name) == contents(clean / name)
     for name in "exp/model/model.safetensors", "exp/model/model.onnx", "exp/results.json":
         assert (work / name).read_bytes() == (clean / name).read_bytes()
-    assert not hidden(work / "data") + hidden(work / "exp")
+    left = {path.suffix for path in hidden(work / "data") + hidden(work / "exp")}
+    # A kill just as an empty lock file was to go leaves it, if its output is not written again.
+    assert left <= ({".lock"} if PLACES == "all" else set())
 
 
 @pytest.mark.parametrize("fault", ["kill", "full"])
