@@ -4,6 +4,7 @@ import errno
 import glob
 import logging
 import os
+import re
 import shutil
 import zlib
 from collections.abc import Iterator
@@ -34,6 +35,11 @@ def read_lines(path: Path) -> list[str]:
     """Return a UTF-8 file's lines. Form feeds and Unicode separators do not end a line."""
     text = read_text(path)
     return text.removesuffix("\n").split("\n") if text else []
+
+
+def as_id(name: str) -> str:
+    """Return a file's name or path as an utterance's id, which has no space or slash."""
+    return re.sub(r"[\s/\\]+", "_", name)
 
 
 def size_and_time(path: str) -> tuple[int, int] | None:

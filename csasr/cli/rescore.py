@@ -28,6 +28,7 @@ from csasr.rescoring.ngram import NgramRescorer
 from csasr.rescoring.python_file import file_rescorer
 from csasr.rescoring.turns import rescore
 from csasr.runtime.named_models import open_model
+from csasr.scoring.pairing import renaming_references
 from csasr.scoring.utterances import read_utterances
 
 logger = logging.getLogger(__name__)
@@ -93,7 +94,7 @@ def run(args: argparse.Namespace) -> int:
             rescorers.append(stack.enter_context(open_llm(args, lattices)))
         lattices = tqdm(lattices, unit=" lattices", leave=False, disable=None)
         if refs:
-            lattices = printer.noting_first_pass(lattices)
+            lattices = printer.noting_first_pass(renaming_references(refs, lattices))
         if rescorers:
             lattices = rescore(lattices, *rescorers, context=args.context, calls=calls)
         _write(_finished(settle_scales(lattices, refs, args), args, printer, faults), args)

@@ -1,14 +1,17 @@
 """Give each reference its hypothesis, and say what is left over."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 from csasr.errors import CsasrError
 from csasr.scoring.utterances import Utterance
 
 # An alignment keeps a byte for each pair of words: 400 MB for a call of about two hours.
 MAX_WORDS = 20_000
+
+_T = TypeVar("_T")
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,19 @@ def pair_utterances(refs: Mapping[str, Utterance], hyps: Mapping[str, Utterance]
                 f"{MAX_WORDS:,} can be aligned. Cut it into shorter utterances."
             )
     return pairing
+
+
+def renaming_references(
+    refs: dict[str, Utterance], results: Iterable[tuple[str, _T]]
+) -> Iterator[tuple[str, _T]]:
+    """Pass results on. A reference that knows one's id only as an alias is moved to that id."""
+    owners = _unique_names(refs, {})
+    met = set()
+    for id, result in results:
+        if id not in refs and (owner := owners.get(id, id)) in refs and owner not in met:
+            refs[id] = refs.pop(owner)
+        met.add(id)
+        yield id, result
 
 
 def sample(ids: Sequence[str]) -> str:

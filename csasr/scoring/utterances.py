@@ -9,6 +9,7 @@ from pathlib import Path
 
 from csasr.cores import garbage_collector_paused
 from csasr.errors import CsasrError
+from csasr.files import as_id
 from csasr.results import Transcript
 from csasr.scoring.records import Record, read_records
 from csasr.scoring.words import scored_words, word_sources
@@ -109,7 +110,10 @@ def read_utterances(path: Path) -> dict[str, Utterance]:
 
 
 def _names(records: Sequence[Record]) -> Iterator[list[str]]:
-    """Yield each record's id, then its aliases. A recording's channels are `name-0`, `name-1`."""
+    """Yield each record's id, then its aliases. A recording's channels are `name-0`, `name-1`.
+
+    The last aliases are the ids that `csasr prepare` and `decode` make of these names.
+    """
     channels = Counter(record.audio for record in records if record.audio)
     for record in records:
         names = [record.id] if record.id else []
@@ -119,4 +123,4 @@ def _names(records: Sequence[Record]) -> Iterator[list[str]]:
                 names += [record.audio, stem]
             if record.channel is not None:
                 names += [f"{record.audio}-{record.channel}", f"{stem}-{record.channel}"]
-        yield names
+        yield names + [id for name in names if (id := as_id(name.lstrip("./"))) not in names]

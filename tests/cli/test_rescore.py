@@ -44,6 +44,14 @@ def rescore(tmp_path, monkeypatch, capsys, caplog):
     return run
 
 
+def test_references_may_be_the_table_that_was_decoded(rescore, caplog):
+    write_lattices("calls", {"call_1": LATTICES["a"], "b": LATTICES["b"]})
+    Path("ref.csv").write_text("audio,text\nMay/call 1.wav,pay loan\nb.wav,mera ghar\n")
+    lines = rescore("--ref", "ref.csv", "--method", "oracle", source="calls")
+    assert lines == ["call_1 pay loan", "b मेरा घर"]
+    assert "no lattice" not in caplog.text
+
+
 def test_methods_and_formats(rescore):
     assert rescore() == rescore("--method", "mbr") == ["a pay lone", "b मेरा car", "silent"]
     assert rescore("--method", "nbest", "--id", "a") == ["a-1 pay lone", "a-2 pay loan"]

@@ -3,6 +3,7 @@ import json
 
 import pytest
 
+from csasr.data.formats.table import read_table
 from csasr.errors import CsasrError
 from csasr.scoring.pairing import MAX_WORDS, pair_utterances
 from csasr.scoring.utterances import Utterance, read_utterances
@@ -57,6 +58,14 @@ def test_transcribed_files_pair_with_their_names_and_channels(read):
     pairing = pair_utterances(read("a x\nb-1 x\nb-0 x\nd x\n"), hyps)
     assert [hyp.id for hyp in pairing.hyps[:3]] == ["calls/a.wav", "calls/b.mp3-0", "calls/b.mp3-1"]
     assert (pairing.missing, pairing.extra) == (["d"], ["c.wav"])
+
+
+def test_a_table_without_ids_pairs_with_the_ids_that_decode_gives_its_rows(read, tmp_path):
+    table = "audio,text\nMarch calls/call 1.wav,a\n./x y/2.wav,b\nz\\2.wav,c\n"
+    (tmp_path / "calls.csv").write_text(table)
+    entries = read_table(tmp_path / "calls.csv").entries
+    pairing = pair_utterances(read(table), read("".join(f"{e.id} {e.text}\n" for e in entries)))
+    assert [hyp.words for hyp in pairing.hyps] == [ref.words for ref in pairing.refs]
 
 
 def test_a_name_that_two_files_share_pairs_with_neither(read):

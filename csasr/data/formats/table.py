@@ -1,6 +1,5 @@
 """A CSV, TSV, XLSX or JSON-lines table of `audio` and `text`."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
@@ -23,6 +22,7 @@ from csasr.data.formats.layout import CallFinder, Layout, read_layout, table_fol
 from csasr.data.formats.workbook import read_sheets
 from csasr.data.spool import Spool
 from csasr.errors import CsasrError
+from csasr.files import as_id
 
 
 def read_table(path: Path, needs_text: bool = True) -> Listing:
@@ -110,7 +110,7 @@ def _entry(row: Record, layout: Layout, root: Path, shared_stems: set[str]) -> E
     start, end = _times(row, 0.001 if layout.time_unit == "ms" else 1)
     channel = parse_channel(_cell(row, "channel"), layout.channels)
     name = audio.lstrip("./") if _stem(audio) in shared_stems else _stem(audio)
-    default_id = re.sub(r"[\s/\\]+", "_", name)
+    default_id = as_id(name)
     if channel is not None:
         default_id += f"-{channel}"
     if start or end is not None:
