@@ -25,17 +25,18 @@ class Recording(NamedTuple):
     name: Path
 
 
-def find_recordings(paths: Sequence[str]) -> list[Recording]:
+def find_recordings(paths: Sequence[str], expected: str | None = None) -> list[Recording]:
     """Return each named file, and the audio in each named folder and below it, once and in order.
 
     A name is the path within the folder, without its extension. Where those clash, it is as much
-    of the whole path as tells the files apart.
+    of the whole path as tells the files apart. Skipped files are counted in the log, unless they
+    have the `expected` extension.
     """
     names: dict[str, Path] = {}
     for given in paths:
         if not Path(given).is_dir():
             names.setdefault(given, Path(Path(given).name))
-        elif found := list(_audio_in(given)):
+        elif found := list(_audio_in(given, expected)):
             names |= {path: Path(path).relative_to(given) for path in found if path not in names}
         else:
             raise CsasrError(f"{given} holds no audio files. Check the path.")
@@ -48,7 +49,7 @@ def find_recordings(paths: Sequence[str]) -> list[Recording]:
     return [Recording(*pair) for pair in short.items()]
 
 
-def _audio_in(top: str) -> Iterator[str]:
+def _audio_in(top: str, expected: str | None) -> Iterator[str]:
     skipped: list[str] = []
     for folder, folders, files in os.walk(top, onerror=_refuse):
         closed = [name for name in folders if name[0] == "." or Path(folder, name).is_symlink()]
@@ -57,7 +58,7 @@ def _audio_in(top: str) -> Iterator[str]:
         for name in sorted(files):
             if name[0] != "." and _is_audio(Path(folder, name)):
                 yield os.path.join(folder, name)  # noqa: PTH118  # Path would tidy what was given.
-            else:
+            elif Path(name).suffix != expected:
                 skipped.append(name)
     if skipped:
         examples = ", ".join(skipped[:3])

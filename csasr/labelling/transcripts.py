@@ -30,7 +30,7 @@ def read_transcripts(source: Path) -> tuple[dict[Path, list[Line]], list[Problem
     if not any(path == source or path.with_suffix(".txt").exists() for path in audio_files):
         return _from_corpus(source)
     calls, problems = {}, []
-    for audio in (Path(recording.path) for recording in find_recordings([str(source)])):
+    for audio in (Path(recording.path) for recording in find_recordings([str(source)], ".txt")):
         try:
             calls[audio] = list(_lines(audio.with_suffix(".txt")))
         except CsasrError as error:

@@ -1,7 +1,8 @@
 from csasr.labelling.transcripts import Line, read_transcripts
 
 
-def test_a_text_file_may_have_times_and_speakers(tmp_path):
+def test_a_text_file_may_have_times_and_speakers(tmp_path, caplog):
+    caplog.set_level("INFO")
     lines = [
         "[00:01] Agent: नमस्ते sir",
         "10 बजे आइए",
@@ -19,6 +20,7 @@ def test_a_text_file_may_have_times_and_speakers(tmp_path):
         ("ग्राहक", "ok"),
     ]
     assert [problem.id for problem in problems] == ["b.wav"]
+    assert "skipped" not in caplog.text
 
 
 def test_a_tables_rough_times_put_its_rows_in_order(tmp_path):
