@@ -7,13 +7,14 @@ used. Whatever is fitted is fitted on four fifths of the clips and measured on t
 """
 
 import argparse
-import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import kenlm
 import numpy as np
+from heard_sets import timed
 
 from csasr.data.cuts import read_cuts
 from csasr.graph.graph import Graph
@@ -103,12 +104,15 @@ def rescoring(lattices: Lattices, refs: Refs, lm_file: Path) -> None:
         print(f"| {name} | {mers[0]:.1f} | {mers[1]:.1f} | {speed} |")
 
     row("The graph's", lattices, "")
-    for name, job in jobs.items():
-        job(next(iter(lattices.values())))
-        started = time.process_time()
+
+    def run(job: Callable[[Lattice], Lattice]) -> Lattices:
         rescored = {id: job(lattice) for id, lattice in lattices.items()}
         best_paths(rescored)
-        row(name, rescored, f"{seconds / (time.process_time() - started):,.0f}")
+        return rescored
+
+    for name, job in jobs.items():
+        rescored, spent = timed(partial(run, job), 2)  # The first may compile.
+        row(name, rescored, f"{seconds / spent:,.0f}")
 
 
 def confidence(lattices: Lattices, refs: Refs, dev: Refs) -> None:
