@@ -15,6 +15,8 @@ augment: # These calls have noise and a codec already.
   noise_prob: 0.4
   noise_snr_db: [5, 30]
   codec_prob: 0.3
+model:
+  lag: 0 # Training in chunks makes word times late. docs/models.md tells how to measure this.
 train:
   epochs: 30
   average_epochs: 5
