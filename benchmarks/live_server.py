@@ -19,7 +19,7 @@ import soundfile
 from prometheus_client.parser import text_string_to_metric_families
 
 PACKET_SECONDS = 0.02
-HANG_UP, UUID, AUDIO = 0x00, 0x01, 0x10
+HANG_UP, UUID, DTMF, AUDIO = 0x00, 0x01, 0x03, 0x10
 
 
 class Server:
