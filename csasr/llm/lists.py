@@ -8,6 +8,7 @@ import numpy as np
 
 from csasr.hotwords.sounds import letter_sounds
 from csasr.llm.config import LlmTrainConfig
+from csasr.text.hotwords import MAX_LETTERS
 from csasr.text.transliterate import all_to_latin
 
 _SHORTEST = 4
@@ -53,7 +54,7 @@ class ListMaker:
         )
         # A spoken word in another script is no distractor.
         listed |= dict.fromkeys(word for word in wrong if self._sounds[word] not in said_sounds)
-        return list(listed)[:size]
+        return [phrase for phrase in listed if len(phrase) <= MAX_LETTERS][:size]
 
     def near_homophones(self, word: str) -> set[str]:
         """Return the rare words that differ from it by about one sound."""

@@ -42,3 +42,9 @@ def test_some_lists_have_nothing_that_is_spoken_and_some_are_empty():
 
 def test_only_a_whole_phrase_is_listed():
     assert listed_words(["a", "b", "a", "c"], ["a b", "c d"]) == [True, True, False, False]
+
+
+def test_a_word_too_long_for_a_hotword_is_never_listed():
+    long = "ab" * 60
+    maker = ListMaker(COUNTS + Counter([long]), LlmTrainConfig(no_list_prob=0, unspoken_prob=0))
+    assert long not in maker.draw([[long]], np.random.default_rng(0))
