@@ -78,7 +78,7 @@ def test_a_config_as_people_save_and_type_it(tmp_path):
     ("text", "message"),
     [
         ("train: {epoch: 3}", "my.yaml: train: unknown key 'epoch'. Did you mean 'epochs'?"),
-        ("train: {epochs: -1}", "train.epochs: Input should be greater than or equal to 1, not 0"),
+        ("train: {epochs: -1}", "train.epochs: Input should be greater than or equal to 0, not -1"),
         ("train: {epochs: 0}", "epochs can be 0 only with a trained model"),
         ("train: {epochs: many}", "train.epochs: Input should be a valid integer"),
         ("model: {blocks: 6}", "lid_blocks [4, 8] must lie within the 6 blocks"),
