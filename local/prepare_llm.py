@@ -3,7 +3,6 @@
 `--data` is the folder of public corpora that egs/hinglish_8k/README.md describes.
 """
 
-import argparse
 import random
 import sys
 from collections.abc import Iterable, Sequence
@@ -13,6 +12,7 @@ from pathlib import Path
 from held_out import HeldOut
 from llm_names import Filled, NamePool
 from prepare_study import Row, on_the_line, real_sets
+from spoken_corpus import corpus_parser
 from starter_text import PUBLIC_SOURCES, write_lm_text
 from study_text import HELD_OUT_FILES, new_patterns, shuffled
 from study_voices import StrangerPrompt
@@ -34,11 +34,7 @@ DISTRACTORS = 5000
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True)
-    parser.add_argument("--written", type=Path, required=True, help="the model-written text")
-    parser.add_argument("--out", type=Path, required=True)
-    parser.add_argument("--download", type=Path, required=True)
+    parser = corpus_parser(__doc__)
     parser.add_argument("--utterances", type=int, required=True, help="to synthesise for training")
     args = parser.parse_args()
     text, audio, spoken = args.data / "text", args.out / "audio", args.download / "speech"

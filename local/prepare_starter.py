@@ -3,7 +3,6 @@
 `--data` is the folder of public corpora that egs/hinglish_8k/README.md describes.
 """
 
-import argparse
 import sys
 from collections import deque
 from collections.abc import Iterator
@@ -13,6 +12,7 @@ from typing import Any
 import numpy as np
 import soundfile
 from held_out import HeldOut, read_clips
+from spoken_corpus import corpus_parser
 from starter_prompts import sentences_to_speak
 from starter_text import write_lm_text
 
@@ -29,11 +29,7 @@ SEGMENT_SECONDS = (0, 0, 0, 3, 4, 6, 10)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True)
-    parser.add_argument("--written", type=Path, required=True, help="the model-written text")
-    parser.add_argument("--out", type=Path, required=True)
-    parser.add_argument("--download", type=Path, required=True)
+    parser = corpus_parser(__doc__)
     parser.add_argument("--utterances", type=int, required=True, help="to synthesise")
     parser.add_argument("--voices", type=Path, help="default: fetched once into the cache")
     args = parser.parse_args()

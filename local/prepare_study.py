@@ -3,7 +3,6 @@
 `--data` is the folder of public corpora that egs/hinglish_8k/README.md describes.
 """
 
-import argparse
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -13,6 +12,7 @@ import numpy as np
 import soundfile
 from held_out import HeldOut, read_clips
 from prepare_starter import joined
+from spoken_corpus import corpus_parser
 from study_text import PUBLIC_TEXT, TRAINING_LINES, unseen_sentences, written_lines
 from study_voices import StrangerPrompt
 
@@ -37,11 +37,7 @@ TEST_NOISES = "coffee-shop", "city", "train", "esc10-baby-cry"
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True)
-    parser.add_argument("--written", type=Path, required=True, help="the model-written text")
-    parser.add_argument("--out", type=Path, required=True)
-    parser.add_argument("--download", type=Path, required=True)
+    parser = corpus_parser(__doc__)
     parser.add_argument("--hindi", choices=["devanagari", "romanised"], default="devanagari")
     args = parser.parse_args()
     audio, spoken = args.out / "audio", args.download / "speech"

@@ -85,7 +85,7 @@ def one_path(scored: Sequence[tuple[str, float]], first: Lattice) -> Lattice:
     Where the first pass has the same word, it gives the times and language. Other words share out
     the time between those, and their languages come from the text.
     """
-    words, known = [word for word, _ in scored], first.arcs[first.best_arcs()[:-1]]
+    words, known = [word for word, _ in scored], first.arcs[first.best_arcs()]
     known = known[known["word"] != NO_WORD]
     tags = tag_words(["".join(normalise(word)) or word for word in words])
     langs, arcs = list(dict.fromkeys([*first.langs, *tags])), np.zeros(len(words) + 1, WORD_ARC)

@@ -3,9 +3,10 @@
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, islice, zip_longest
+from itertools import chain, zip_longest
 from typing import TypeVar
 
+from csasr.batching import batched
 from csasr.graph.scales import Scales
 from csasr.hotwords.bias import Bias
 from csasr.lattice.lattice import Lattice
@@ -31,7 +32,7 @@ class SecondPass:
 
     def over(self, passages: Iterator[_P], bias: Bias | None) -> Iterator[_P]:
         """Yield the call's next passages, rescored in batches."""
-        while batch := list(islice(passages, _RESCORED_AT_ONCE)):
+        for batch in batched(passages, _RESCORED_AT_ONCE):
             yield from self.rescored(batch, list(map(self.turn, batch)), [bias] if bias else [])
 
     def turn(self, passage: Passage) -> Turn:

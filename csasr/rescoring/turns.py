@@ -3,10 +3,10 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from csasr.batching import batched
 from csasr.errors import CsasrError
 from csasr.lattice.lattice import Lattice
 from csasr.lattice.rescorer import ListeningRescorer, Rescorer, Turn
@@ -54,7 +54,7 @@ def rescore(
         raise CsasrError("`audio` and `hotwords` are for a rescorer that listens. Give one.")
     pairs = lattices.items() if isinstance(lattices, Mapping) else lattices
     turns = _turns(pairs, context, calls)
-    while batch := list(islice(turns, _TURNS_AT_ONCE)):
+    for batch in batched(turns, _TURNS_AT_ONCE):
         for rescorer in rescorers:
             results = zip(batch, rescorer(batch), strict=True)
             batch = [turn._replace(lattice=lattice) for turn, lattice in results]
